@@ -10,6 +10,7 @@ import (
 // A Spec describes a process to run.
 type Spec struct {
 	// Argv is the program and its arguments. See [Shell] for a shell line.
+	// The program is looked for on belay's own PATH.
 	Argv []string
 	Dir  string
 	// Env is laid over this process's environment. An entry without "="
@@ -30,6 +31,12 @@ type Spec struct {
 	// so that [Reap] can end it should belay be killed first. Such a process
 	// is also swept for descendants that left its group.
 	Ledger string
+
+	// Terminal leaves the process in belay's own group, where it can prompt on
+	// the terminal, as git does for a passphrase. What it leaves running when
+	// it ends by itself, such as a key agent, is left alone, and Ledger is not
+	// used. Any other process has no terminal, and so cannot hang on one.
+	Terminal bool
 }
 
 // A Limit is a time limit that ended a process.
