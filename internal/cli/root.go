@@ -91,6 +91,7 @@ and makes the commit.`,
 	// Answer a step.
 
 	// Set up.
+	root.AddCommand(initCommand())
 
 	return root
 }
