@@ -36,8 +36,9 @@ type node struct {
 	value  *hujson.Value
 	parent *node
 	key    string
-	// start is the offset of the key, or of the value in an array.
-	start int
+	// start and keyEnd are the offsets around the key. In an array, both are
+	// that of the value.
+	start, keyEnd int
 }
 
 // editJSON returns text as edit leaves it, or nil if it leaves nothing.
@@ -84,11 +85,12 @@ func (n *node) children() []*node {
 	case *hujson.Object:
 		for i := range v.Members {
 			m := &v.Members[i]
-			all = append(all, &node{&m.Value, n, m.Name.Value.(hujson.Literal).String(), m.Name.StartOffset})
+			all = append(all, &node{&m.Value, n, m.Name.Value.(hujson.Literal).String(), m.Name.StartOffset, m.Name.EndOffset})
 		}
 	case *hujson.Array:
 		for i := range v.Elements {
-			all = append(all, &node{&v.Elements[i], n, "", v.Elements[i].StartOffset})
+			e := &v.Elements[i]
+			all = append(all, &node{e, n, "", e.StartOffset, e.StartOffset})
 		}
 	}
 	return all
@@ -241,10 +243,10 @@ func (d *document) delete(n *node) {
 
 // alone reports whether n's parent holds nothing else, not even a comment.
 func (d *document) alone(n *node) bool {
-	from, to := n.parent.value.StartOffset-len(n.parent.value.BeforeExtra), n.parent.value.EndOffset
+	from, to := n.parent.keyEnd, n.parent.value.EndOffset
 	if n.parent.parent == nil {
 		from, to = 0, len(d.text)
 	}
 	rest := slices.Concat(d.text[from:n.start], d.text[n.value.EndOffset:to])
-	return len(n.parent.children()) == 1 && len(bytes.Trim(rest, blank+"{}[],")) == 0
+	return len(n.parent.children()) == 1 && len(bytes.Trim(rest, blank+":{}[],")) == 0
 }
