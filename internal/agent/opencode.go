@@ -1,0 +1,116 @@
+package agent
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+func prepareOpenCode(l *launch) error {
+	l.add("run", "--format", "json", "--title", "belay", "--agent", "build")
+	l.addModel()
+	l.Env = append(l.Env, "OPENCODE_DB=:memory:")
+	// Settings can come in either of two variables. Take one that the user has not.
+	settings := openCodeSettings(l)
+	if l.getenv("OPENCODE_CONFIG_CONTENT") == "" {
+		l.Env = append(l.Env, "OPENCODE_CONFIG_CONTENT="+settings)
+		return nil
+	}
+	path, err := l.save("opencode.json", []byte(settings))
+	l.Env = append(l.Env, "OPENCODE_CONFIG="+path)
+	return err
+}
+
+// openCodeSettings puts belay's rules on OpenCode's agents, where they follow the
+// user's general rules and replace none. It is written as text since the order
+// of the keys counts: the last rule that matches decides.
+func openCodeSettings(l *launch) string {
+	var commands []string
+	for _, command := range deniedCommands() {
+		commands = append(commands, fmt.Sprintf(`"%s *": "deny"`, command))
+	}
+	rules := `"bash": {` + strings.Join(commands, ", ") + `}`
+	switch l.Access {
+	case Review:
+		rules += `, "edit": "deny"`
+	case Interview:
+		rules += `, "edit": {"*": "deny", ` + tomlString("*"+l.file()) + `: "allow"}`
+	case Write:
+	}
+	// Nobody is there to be asked, and by default a refusal ends the run.
+	return fmt.Sprintf(`{"share": "disabled", "snapshot": false, "experimental": {"continue_loop_on_deny": true},
+"agent": {"build": {"permission": {%[1]s}}, "general": {"permission": {%[1]s}}}}`, rules)
+}
+
+type openCodeEvent struct {
+	Type string `json:"type"`
+	Part struct {
+		Text  string `json:"text"`
+		Tool  string `json:"tool"`
+		State struct {
+			Input toolInput `json:"input"`
+		} `json:"state"`
+		Reason string  `json:"reason"`
+		USD    float64 `json:"cost"`
+		Tokens struct {
+			Input     int64 `json:"input"`
+			Output    int64 `json:"output"`
+			Reasoning int64 `json:"reasoning"`
+			Cache     struct {
+				Write int64 `json:"write"`
+			} `json:"cache"`
+		} `json:"tokens"`
+	} `json:"part"`
+	Error struct {
+		Name string `json:"name"`
+		Data struct {
+			Message string `json:"message"`
+			Status  int    `json:"statusCode"`
+			Body    string `json:"responseBody"`
+			Headers struct {
+				RetryAfter string `json:"retry-after"`
+			} `json:"responseHeaders"`
+		} `json:"data"`
+	} `json:"error"`
+}
+
+type openCodeReader struct{}
+
+func (openCodeReader) read(line []byte, r *report) bool {
+	e, ok := decode[openCodeEvent](line)
+	switch part := e.Part; e.Type {
+	case "text":
+		r.say(part.Text)
+	case "tool_use":
+		r.progress(part.State.Input.describe(part.Tool))
+	case "step_finish":
+		r.usage.USD += part.USD
+		r.usage.Tokens += part.Tokens.Input + part.Tokens.Output + part.Tokens.Reasoning + part.Tokens.Cache.Write
+		r.finished = false
+		if part.Reason == "stop" {
+			r.finish()
+		}
+	case "error":
+		data := e.Error.Data
+		ending := endingOf(data.Status)
+		if e.Error.Name == "ProviderAuthError" ||
+			mentions(data.Message+data.Body, "model not found", "insufficient_quota", "credit balance is too low", "api key not valid") {
+			ending = Unusable
+		}
+		r.fail(ending, cmp.Or(data.Message, e.Error.Name))
+		if seconds, err := strconv.ParseFloat(data.Headers.RetryAfter, 64); err == nil && ending == RateLimited {
+			r.trouble.Reset = afterSeconds(seconds, time.Now())
+		}
+	}
+	return ok
+}
+
+// exited catches OpenCode ending in the middle of its work, which it does with
+// status 0 and no event.
+func (openCodeReader) exited(code int, r *report) {
+	if code == 0 && r.began && !r.finished && r.trouble.Ending == "" {
+		r.fail(Failed, "OpenCode ended before the model had finished, as it does when a permission is refused or an answer is cut off")
+	}
+}
