@@ -36,6 +36,10 @@ func All() []Skill {
 	return all
 }
 
+// Release returns the version of the embedded skills. Unlike the program's, it
+// is the same in every build of one source.
+func Release() string { return Version(All()[0].Text) }
+
 // Version returns the release of belay that wrote text, or "" if the text is
 // not belay's.
 func Version(text []byte) string {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"belay/internal/version"
+	"belay/skills"
 )
 
 const (
@@ -74,7 +74,7 @@ var opencodeSource string
 
 func opencodePlugin() part {
 	return ownFile(strings.NewReplacer(
-		"{{version}}", version.Version,
+		"{{version}}", skills.Release(),
 		"{{timeout}}", strconv.FormatInt(hookTimeout.Milliseconds(), 10),
 		"{{missing}}", missingNotice,
 		"{{failed}}", failedNotice,

@@ -41,7 +41,7 @@ func (f ownFile) add(text []byte) ([]byte, error) {
 		return []byte(f), nil
 	case theirs == "":
 		return nil, errTheirFile
-	case semver.Compare("v"+theirs, "v"+skills.Version([]byte(f))) > 0:
+	case semver.Compare("v"+theirs, "v"+skills.Release()) > 0:
 		return nil, theirsError(fmt.Sprintf("it is from belay %s, which is newer than this one", theirs))
 	}
 	return []byte(withLineEnds(string(f), text)), nil
