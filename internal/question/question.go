@@ -10,6 +10,9 @@ import (
 	"belay/internal/text"
 )
 
+// InterviewStep names the step in which an agent asks questions for a plan.
+const InterviewStep = "interview"
+
 // The bounds of a question.
 const (
 	minOptions = 2

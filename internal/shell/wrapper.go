@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -162,8 +163,7 @@ func (r *reader) nested(line string) {
 	if r.depth == maxDepth {
 		err = errors.New("too many shells within shells")
 	}
-	if err != nil {
-		r.out.err = err
+	if r.out.err = cmp.Or(r.out.err, err); r.out.err != nil {
 		return
 	}
 	r.depth++
