@@ -1,0 +1,57 @@
+package git
+
+import (
+	_ "embed"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"belay/internal/atomicfile"
+)
+
+//go:embed guard.sh
+var guardHook []byte
+
+// Guard returns the environment under which git refuses to move a ref of this
+// repository or to reach a remote from it. Other repositories, such as those
+// that a test suite makes, work as ever.
+func (r Repo) Guard() ([]string, error) {
+	dir := filepath.Join(r.StateDir(), "guard")
+	config := fmt.Sprintf("[core]\n\thooksPath = \"%s\"\n[protocol]\n\tallow = never\n",
+		strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(filepath.ToSlash(dir)))
+	// A protocol that the user allows by name is not bound by the general rule.
+	for _, protocol := range []string{"file", "git", "ssh", "http", "https", "ftp", "ftps", "ext"} {
+		config += fmt.Sprintf("[protocol %q]\n\tallow = never\n", protocol)
+	}
+	if err := atomicfile.Write(filepath.Join(dir, "config"), []byte(config), 0o600); err != nil {
+		return nil, err
+	}
+	if err := atomicfile.Write(filepath.Join(dir, "reference-transaction"), guardHook, 0o700); err != nil {
+		return nil, err
+	}
+
+	n, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
+	env := append(slices.Clone(ownRepo), "GIT_ALLOW_PROTOCOL")
+	for _, gitDir := range slices.Compact([]string{r.GitDir, r.commonDir()}) {
+		env = append(env,
+			fmt.Sprintf("GIT_CONFIG_KEY_%d=includeIf.gitdir:%s.path", n, globEscape(filepath.ToSlash(gitDir))),
+			fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", n, filepath.Join(dir, "config")))
+		n++
+	}
+	return append(env, "GIT_CONFIG_COUNT="+strconv.Itoa(n)), nil
+}
+
+func (r Repo) rewoundPath() string { return filepath.Join(r.StateDir(), "guard", "rewound") }
+
+// Rewound returns the commit to which a command under [Repo.Guard] last turned
+// the files before it was stopped from moving HEAD, or "".
+func (r Repo) Rewound() string {
+	data, _ := os.ReadFile(r.rewoundPath())
+	return strings.TrimSpace(string(data))
+}
+
+// ForgetRewound clears what [Repo.Rewound] reports.
+func (r Repo) ForgetRewound() { _ = os.Remove(r.rewoundPath()) }
