@@ -36,9 +36,11 @@ type handler struct {
 }
 
 // greeting is the command for the start of a conversation: the one place
-// where someone who has no belay is told so.
+// where someone who has no belay is told so. The model is told too, because
+// `codex exec` shows the user no message from a hook.
 func greeting(agent string) string {
-	return fmt.Sprintf(`%s && exec belay hook --agent %s; echo '{"systemMessage":"%s"}'`, probe, agent, missingNotice)
+	const notice = `{"systemMessage":"` + missingNotice + `","hookSpecificOutput":{"hookEventName":"SessionStart","additionalContext":"Tell the user once: belay is not on your PATH."}}`
+	return fmt.Sprintf("%s && exec belay hook --agent %s; echo '%s'", probe, agent, notice)
 }
 
 // gate is the command that calls the hook, and passes if there is no belay.

@@ -72,7 +72,7 @@ func (s Scope) codex() layout {
 		skills: filepath.Join(s.dir, ".agents", "skills"),
 		hook:   target{filepath.Join(dir, "hooks.json"), claudeHooks("codex")},
 		server: target{filepath.Join(dir, "config.toml"), codexServer{}},
-		trust:  "Codex skips a hook that you have not trusted, without a word. Start codex, trust the project, then type /hooks and trust belay's three.",
+		trust:  "Codex skips a hook that you have not trusted, without a word. Start codex, and trust the folder and belay's three hooks when it asks, or type /hooks.",
 	}
 }
 
