@@ -89,6 +89,7 @@ and makes the commit.`,
 	// Work through it in a conversation.
 
 	// Answer a step.
+	root.AddCommand(workerCommand())
 
 	// Set up.
 	root.AddCommand(initCommand())

@@ -1,0 +1,249 @@
+package verify
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// A reach is what a set of checks runs, in the tree as it was before the work.
+type reach struct {
+	read func(file string) string
+	// scripts are the paths, or patterns, of the files that are checks' scripts.
+	scripts []string
+	// entries holds, for a package.json or a Makefile, the scripts or targets
+	// that are run.
+	entries map[string][]string
+	// words are the arguments of the checks themselves, and paths the same as
+	// paths from the root.
+	words, paths []string
+}
+
+// reachOf follows the checks through scripts, package.json and Makefiles.
+func reachOf(checks []string, read func(string) string) *reach {
+	r := &reach{read: read, entries: map[string][]string{}}
+	for _, check := range checks {
+		for _, c := range calls(check, ".", "") {
+			for _, word := range c.args {
+				file, _, _ := strings.Cut(word, "::")
+				r.words, r.paths = append(r.words, word), append(r.paths, c.resolve(file))
+			}
+			r.follow(c, true)
+		}
+	}
+	return r
+}
+
+func (r *reach) runs(file string) bool {
+	return slices.ContainsFunc(r.scripts, func(script string) bool {
+		matched, _ := path.Match(script, file)
+		return matched || script == file
+	})
+}
+
+// enter records a script or a target, and reports whether it is new.
+func (r *reach) enter(file, name string) bool {
+	if slices.Contains(r.entries[file], name) {
+		return false
+	}
+	r.entries[file] = append(r.entries[file], name)
+	return true
+}
+
+func (r *reach) followAll(source, dir, self string, direct bool) {
+	for _, c := range calls(source, dir, self) {
+		r.follow(c, direct)
+	}
+}
+
+// follow notes what one command runs. It is direct if it stands in a check, or in
+// the script or recipe that a check names, and not in a file that those run.
+func (r *reach) follow(c call, direct bool) {
+	program, args := path.Base(c.args[0]), c.args[1:]
+	shell := oneOf(program, "sh", "bash", "dash", "zsh", "ksh")
+	switch {
+	case oneOf(program, "npm", "pnpm", "yarn", "run-s", "run-p", "npm-run-all") || program == "bun" && !slices.ContainsFunc(args, isCode):
+		r.followPackage(c)
+	case oneOf(program, "make", "gmake"):
+		r.followMake(c)
+	case shell && len(args) > 1 && re(`^-[a-z]*c$`).MatchString(args[0]):
+		r.followAll(args[1], c.dir, "", direct && !c.observed)
+	case oneOf(program, ".", "source") && len(args) > 0:
+		// A library that is sourced may be the very thing under test.
+		c.observed = true
+		r.followFile(c, args, true, direct)
+	case shell || re(`^(python[\d.]*|node|tsx|ts-node|bun|deno|ruby|perl|php|lua|pwsh|bats|go)$`).MatchString(program):
+		if args = scriptArgs(program, args); len(args) > 0 {
+			r.followFile(c, args, shell, direct)
+		}
+	case strings.Contains(c.args[0], "/"):
+		r.followFile(c, c.args, false, direct)
+	}
+	// A runner's settings may have any name.
+	for i, arg := range args {
+		if oneOf(arg, "-c", "--config", "--settings") && i+1 < len(args) && oneOf(program, "pytest", "jest", "vitest", "mocha", "playwright", "dotnet") {
+			r.scripts = append(r.scripts, c.resolve(args[i+1]))
+		}
+	}
+}
+
+// scriptArgs returns an interpreter's script and the arguments after it.
+func scriptArgs(program string, args []string) []string {
+	if program == "go" && (len(args) == 0 || args[0] != "run") {
+		return nil
+	}
+	for i := 0; i < len(args); i++ {
+		switch arg := args[i]; {
+		case oneOf(arg, "-c", "-n", "--check", "--eval"), oneOf(arg, "-e", "-p") && !strings.HasSuffix(program, "sh"):
+			return nil // Inline code, or a mere look at the syntax.
+		case arg == "-m" && i+1 < len(args):
+			return append([]string{strings.ReplaceAll(args[i+1], ".", "/") + ".py"}, args[i+2:]...)
+		case oneOf(arg, "-o", "-eo", "-euo", "-r", "--require", "--import", "--loader", "-W", "-X"):
+			i++
+		case !strings.HasPrefix(arg, "-") && arg != "run":
+			return args[i:]
+		}
+	}
+	return nil
+}
+
+// followFile notes the file that args run, if it is a check's script and not the
+// program under test. Nothing but names and the manner of the call tell them
+// apart.
+func (r *reach) followFile(c call, args []string, shell, direct bool) {
+	file := c.resolve(args[0])
+	shell = shell || isShell(file)
+	dirs, name := folders(file), path.Base(file)
+	product := slices.ContainsFunc(dirs, func(dir string) bool {
+		return oneOf(dir, "src", "lib", "cmd", "app", "dist", "build", "target", "examples", "node_modules", ".venv", "venv")
+	})
+	tooling := slices.ContainsFunc(dirs, func(dir string) bool { return namesCheck(dir) || oneOf(dir, "hack", ".github") })
+	bare := !c.observed && !slices.ContainsFunc(args[1:], func(arg string) bool {
+		return arg != unknown && !namesCheck(arg) && !oneOf(strings.TrimLeft(arg, "-"), "all", "unit", "fast", "quick", "full", "strict", "quiet", "verbose", "q", "v")
+	})
+	switch {
+	case strings.Contains(file, unknown) || slices.Contains(r.scripts, file) || oneOf(name, "pytest.py", "unittest.py") || name == "manage.py":
+		return
+	case oneOf(name, "gradlew", "mvnw"), tooling && !product:
+	case namesCheck(name) && !product && !slices.Contains(args, "--help"):
+	case bare && !product && (direct || shell || slices.Contains(dirs, "scripts")) &&
+		!oneOf(strings.TrimSuffix(name, path.Ext(name)), "main", "__main__", "app", "index", "cli", "server", "hello", "demo", "example"):
+	default:
+		return
+	}
+	r.scripts = append(r.scripts, file)
+	// What a test runs is under test.
+	if isTestCase(file) && !direct || strings.ContainsAny(file, "*?[") || !shell && path.Ext(file) != "" {
+		return
+	}
+	if source := r.read(file); shell || re(`^#!.*sh\b`).MatchString(source) {
+		r.followAll(source, c.dir, file, false)
+	}
+}
+
+// namesCheck reports whether a name says that it is of a test or a check.
+func namesCheck(name string) bool {
+	return re(`(?i)(^|[^a-z])(run|self|unit|type)?(tests?|checks?|verify|validate|lint|ci|smoke|e2e|specs?|gates?|asserts?|acceptance|qa|presubmit)([^a-z]|$)`).MatchString(name)
+}
+
+// followPackage follows a package manager into the scripts that it runs.
+func (r *reach) followPackage(c call) {
+	dir, names := operands(c, "--prefix", "--dir", "--cwd", "-C", "-w", "--workspace")
+	file := path.Join(dir, "package.json")
+	scripts := parseNodeManifest(r.read(file)).Scripts
+	for _, name := range names {
+		if name == "t" {
+			name = "test"
+		}
+		for script := range scripts {
+			if matched, _ := path.Match(name, script); !matched {
+				continue
+			}
+			for _, script := range []string{"pre" + script, script, "post" + script} {
+				// A build is the work, as much as what it builds.
+				if !re(`^(pre|post)?(build|compile|bundle|generate|clean|start|dev)\b`).MatchString(script) && r.enter(file, script) {
+					r.followAll(scripts[script], dir, "", true)
+				} else if name == "build" && script == name {
+					r.enter(file, script)
+				}
+			}
+		}
+	}
+}
+
+// followMake follows make into the recipes that check, and not those that build.
+func (r *reach) followMake(c call) {
+	dir, targets := operands(c, "-C", "--directory")
+	names := makefileNames()
+	if i := slices.Index(c.args, "-f"); i >= 0 && i+1 < len(c.args) {
+		names = c.args[i+1 : i+2]
+	}
+	targets = slices.DeleteFunc(targets, func(t string) bool { return strings.Contains(t, "=") || slices.Contains(names, t) })
+	for _, name := range slices.Backward(names) {
+		file := path.Join(dir, name)
+		m := parseMakefile(r.read(file))
+		for _, rule := range m.reach(targets...) {
+			for _, target := range rule.targets {
+				named := slices.Contains(targets, target) && !oneOf(target, "all", "build", "install")
+				// A target with a folder or an extension is a file that is built.
+				if (named || namesCheck(target) && !strings.ContainsAny(target, "./%") && !strings.Contains(rule.recipe, " -o ")) && r.enter(file, target) {
+					for _, own := range m.rules {
+						if slices.Contains(own.targets, target) {
+							for line := range strings.Lines(m.expand(own.recipe)) {
+								r.followAll(line, dir, "", true)
+							}
+						}
+					}
+				}
+			}
+		}
+		if len(m.rules) > 0 {
+			return
+		}
+	}
+}
+
+// operands returns the folder that one of the flags names, and the arguments
+// that are no flags.
+func operands(c call, dirFlags ...string) (dir string, names []string) {
+	dir = c.dir
+	for i := 1; i < len(c.args) && c.args[i] != "--"; i++ {
+		switch flag, value, joined := strings.Cut(c.args[i], "="); {
+		case joined && slices.Contains(dirFlags, flag):
+			dir = c.resolve(value)
+		case slices.Contains(dirFlags, flag) && i+1 < len(c.args):
+			i++
+			dir = c.resolve(c.args[i])
+		case !strings.HasPrefix(flag, "-"):
+			names = append(names, c.args[i])
+		}
+	}
+	return dir, names
+}
+
+// names reports whether a check names the file, or a folder of tests that holds
+// it, and so needs it to be there.
+func (r *reach) names(file string) bool {
+	stem := strings.TrimSuffix(path.Base(file), path.Ext(file))
+	return slices.Contains(r.paths, file) || slices.ContainsFunc(r.words, func(word string) bool {
+		word = word[strings.LastIndexAny(word, "=")+1:]
+		return len(word) > len("tests") && (strings.HasSuffix(word, stem) || strings.Contains(path.Base(file), word))
+	}) || path.Ext(file) != ".go" && !oneOf(path.Dir(file), ".", "test", "tests") && slices.Contains(r.paths, path.Dir(file))
+}
+
+// selected returns the names by which the checks pick single tests.
+func (r *reach) selected() []string {
+	var names []string
+	for i, word := range r.words {
+		flag, value, _ := strings.Cut(word, "=")
+		if _, name, ok := strings.Cut(word, "::"); ok {
+			value = name
+		} else if !oneOf(flag, "-k", "-t", "-g", "-run", "--grep", "--filter", "--tests", "--testNamePattern", "--test-name-pattern", "-Dtest") {
+			continue
+		} else if value == "" && i+1 < len(r.words) {
+			value = r.words[i+1]
+		}
+		names = append(names, re(`\w[\w ]*\w`).FindAllString(value, -1)...)
+	}
+	return names
+}
