@@ -1,5 +1,7 @@
 package plan
 
+import "fmt"
+
 // Severity says whether a finding keeps a plan from being run.
 type Severity string
 
@@ -17,4 +19,14 @@ type Finding struct {
 	Severity Severity `json:"severity"`
 	// Message gives the cause and the way on.
 	Message string `json:"message"`
+}
+
+// Errorf returns a finding that keeps the plan from being run.
+func Errorf(line int, format string, args ...any) Finding {
+	return Finding{Line: line, Severity: Error, Message: fmt.Sprintf(format, args...)}
+}
+
+// Warnf returns a finding that is only advice.
+func Warnf(line int, format string, args ...any) Finding {
+	return Finding{Line: line, Severity: Warning, Message: fmt.Sprintf(format, args...)}
 }

@@ -1,6 +1,10 @@
 package plan
 
-import "time"
+import (
+	"fmt"
+	"slices"
+	"time"
+)
 
 // A Mark is a change of state to be written into a plan. Writing the same mark
 // twice changes nothing the second time.
@@ -30,4 +34,33 @@ type Summary struct {
 	Commit string `json:"commit,omitempty"`
 	// Verified says what really ran.
 	Verified string `json:"verified"`
+}
+
+// Check reports whether the mark can be set on the phase, which is nil if the
+// plan has none of that id.
+func (m Mark) Check(p *Phase) error {
+	if p == nil {
+		return fmt.Errorf("the plan has no phase %q", m.Phase)
+	}
+	if !slices.Contains([]State{Open, Started, Blocked, Done, Skipped}, m.State) {
+		return fmt.Errorf("%q is not a state", m.State)
+	}
+	for _, id := range m.Tasks {
+		if p.Task(id) == nil {
+			return fmt.Errorf("phase %s has no task %q", p.ID, id)
+		}
+	}
+	return nil
+}
+
+// Covers reports whether the mark is for a task of its phase.
+func (m Mark) Covers(t Task) bool {
+	switch {
+	case len(m.Tasks) > 0:
+		return slices.Contains(m.Tasks, t.ID)
+	case m.State == Open:
+		return t.State != Skipped
+	default:
+		return t.Pending()
+	}
 }
