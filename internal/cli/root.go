@@ -87,11 +87,13 @@ and makes the commit.`,
 	// Step in.
 
 	// Work through it in a conversation.
+	root.AddCommand(flowCommand())
 
 	// Answer a step.
 	root.AddCommand(workerCommand())
 
 	// Set up.
+	root.AddCommand(hookCommand())
 	root.AddCommand(initCommand())
 
 	return root
