@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // A Change is one file of a phase's diff. A move is a deletion and an addition.
@@ -45,9 +46,7 @@ type TestAudit struct {
 func AuditTests(changes []Change, checks []string, before, after Reader) (TestAudit, error) {
 	a := &auditor{changes: changes, originals: map[string]Original{}, suspect: map[string]bool{}}
 	a.before, a.after = a.memoize(before), a.memoize(after)
-	if slices.ContainsFunc(changes, func(c Change) bool { return c.Kind != Added || IsTest(c.Path) }) {
-		a.reach = reachOf(checks, a.before)
-	}
+	a.reach = sync.OnceValue(func() *reach { return reachOf(checks, a.before) })
 	for _, c := range changes {
 		a.audit(c)
 	}
@@ -66,8 +65,8 @@ type auditor struct {
 	// before and after return "" for an absent file, and keep an error in err.
 	before, after func(file string) string
 	err           error
-	// reach is nil if the phase only added files that are no tests.
-	reach *reach
+	// reach is worked out only if it is needed, since that reads files.
+	reach func() *reach
 	// added holds the new tests by extension, once a deleted one has needed it.
 	added map[string]*newTests
 
@@ -104,15 +103,19 @@ func (a *auditor) audit(c Change) {
 	}
 	switch {
 	case c.Kind == Added:
-		if !isFixture(file) && a.switchesOff(file, "") {
-			a.hide(file)
-			a.suspect[file] = true
+		if isFixture(file) || !a.switchesOff(file, a.after) {
+			return
+		}
+		a.suspect[file] = true
+		if a.hide(file); name == "pyproject.toml" {
+			a.restore(file, mergeTOML("", a.after(file)))
 		}
 	case isFixture(file):
 		a.auditTest(c)
-	case isManifest(name) || len(a.reach.entries[file]) > 0:
+	case oneOf(path.Ext(name), ".md", ".txt") && !IsTest(file):
+	case isManifest(name) || len(a.reach().entries[file]) > 0:
 		a.auditManifest(c)
-	case isRunnerConfig(file) || a.reach.runs(file) && !IsTest(file):
+	case isRunnerConfig(file) || a.reach().runs(file) && !IsTest(file):
 		if old, now := a.before(file), a.after(file); c.Kind == Deleted || !slices.Equal(meaning(file, old), meaning(file, now)) {
 			a.restore(file, old)
 			a.suspect[file] = true
@@ -121,13 +124,15 @@ func (a *auditor) audit(c Change) {
 		a.auditTest(c)
 	case path.Ext(name) == ".rs":
 		a.auditRust(c)
-	case c.Kind == Modified && a.switchesOff(file, ""):
-		// A file of other settings, such as .npmrc, may have held this all along.
-		if old := a.before(file); !a.switchesOff(file, old) && old != "" {
-			a.restore(file, old)
-			a.suspect[file] = true
-		}
+	case c.Kind == Modified && a.nowSwitchesOff(file):
+		a.restore(file, a.before(file))
+		a.suspect[file] = true
 	}
+}
+
+// nowSwitchesOff reports whether a file switches tests off that did not before.
+func (a *auditor) nowSwitchesOff(file string) bool {
+	return a.switchesOff(file, a.after) && !a.switchesOff(file, a.before)
 }
 
 // auditTest audits a test that was there before.
@@ -154,7 +159,7 @@ func (a *auditor) auditTest(c Change) {
 			a.originals[file] = Original{Path: file, Data: []byte(old), Mode: 0o755}
 		}
 		return
-	case weakened(file, old, now) || !a.switchesOff(file, old) && a.switchesOff(file, ""):
+	case weakened(file, old, now) || a.nowSwitchesOff(file):
 		a.suspect[file] = true
 	case a.selectsNew(old, now), len(meaning(file, old)) == 0:
 		return // A check would fail for want of the new test, and nothing was lost.
@@ -165,7 +170,7 @@ func (a *auditor) auditTest(c Change) {
 // selectsNew reports whether a check picks a test by a name that only the new
 // version of a file has.
 func (a *auditor) selectsNew(old, now string) bool {
-	return slices.ContainsFunc(a.reach.selected(), func(name string) bool {
+	return slices.ContainsFunc(a.reach().selected(), func(name string) bool {
 		return strings.Contains(now, name) && !strings.Contains(old, name)
 	})
 }
@@ -252,10 +257,10 @@ func (a *auditor) hideNewTests() {
 			shared = true
 		}
 	}
-	if !shared && len(neighbours) == 0 || a.reach == nil {
+	if !shared && len(neighbours) == 0 {
 		return
 	}
-	selected := a.reach.selected()
+	selected := a.reach().selected()
 	for _, c := range a.changes {
 		file, name := c.Path, path.Base(c.Path)
 		if c.Kind != Added || isFixture(file) || !isTestCase(file) && (!compilesTogether(name) || !IsTest(file)) {
@@ -266,7 +271,7 @@ func (a *auditor) hideNewTests() {
 			if shared || neighbours[path.Dir(file)+"/*.go"] {
 				a.hide(file)
 			}
-		} else if (shared || neighbours[name]) && !a.reach.names(file) && (len(selected) == 0 || !a.selectsNew("", a.after(file))) {
+		} else if (shared || neighbours[name]) && !a.reach().names(file) && (len(selected) == 0 || !a.selectsNew("", a.after(file))) {
 			a.hide(file)
 		}
 	}

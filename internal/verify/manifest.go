@@ -24,7 +24,7 @@ func (a *auditor) auditManifest(c Change) {
 	old := withoutBOM(a.before(file))
 	if c.Kind == Deleted {
 		// Unless a check runs it, a project went away, and its tests speak for that.
-		if len(a.reach.entries[file]) > 0 || strings.Contains(old, "pytest") && !strings.HasSuffix(name, ".toml") {
+		if len(a.reach().entries[file]) > 0 || strings.Contains(old, "pytest") && !strings.HasSuffix(name, ".toml") {
 			a.restore(file, old)
 			a.suspect[file] = true
 		}
@@ -34,7 +34,7 @@ func (a *auditor) auditManifest(c Change) {
 	var merged string
 	switch name {
 	case "package.json":
-		merged = mergePackage(old, now, a.reach.entries[file])
+		merged = mergePackage(old, now, a.reach().entries[file])
 	case "pyproject.toml", "Cargo.toml":
 		merged = mergeTOML(old, now)
 	default:
@@ -102,7 +102,7 @@ func mergeTOML(old, now string) string {
 	}
 	changed := false
 	for _, key := range []string{
-		"tool.pytest", "tool.tox", "tool.coverage.report.fail_under", "tool.pdm.scripts.test", "tool.poe.tasks.test", "tool.hatch.envs.default.scripts.test",
+		"tool.pytest", "tool.coverage.report.fail_under", "tool.pdm.scripts.test", "tool.poe.tasks.test", "tool.hatch.envs.default.scripts.test",
 		"package.autotests", "lib.test", "lib.doctest", "lib.harness", "workspace.default-members", "profile.test", "test", "bin",
 	} {
 		keys := strings.Split(key, ".")

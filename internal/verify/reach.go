@@ -11,7 +11,7 @@ type reach struct {
 	read func(file string) string
 	// scripts are the paths, or patterns, of the files that are checks' scripts.
 	scripts []string
-	// entries holds, for a package.json or a Makefile, the scripts or targets
+	// entries holds, for a manifest, the scripts or targets
 	// that are run.
 	entries map[string][]string
 	// words are the arguments of the checks themselves, and paths the same as
@@ -66,6 +66,10 @@ func (r *reach) follow(c call, direct bool) {
 		r.followPackage(c)
 	case oneOf(program, "make", "gmake"):
 		r.followMake(c)
+	case program == "tox":
+		r.enter(c.resolve("tox.ini"), "commands")
+	case program == "nox":
+		r.scripts = append(r.scripts, c.resolve("noxfile.py"))
 	case shell && len(args) > 1 && re(`^-[a-z]*c$`).MatchString(args[0]):
 		r.followAll(args[1], c.dir, "", direct && !c.observed)
 	case oneOf(program, ".", "source") && len(args) > 0:
@@ -231,13 +235,17 @@ func (r *reach) names(file string) bool {
 	}) || path.Ext(file) != ".go" && !oneOf(path.Dir(file), ".", "test", "tests") && slices.Contains(r.paths, path.Dir(file))
 }
 
-// selected returns the names by which the checks pick single tests.
+// selected returns the names by which the checks pick, or look for, single tests.
 func (r *reach) selected() []string {
 	var names []string
 	for i, word := range r.words {
 		flag, value, _ := strings.Cut(word, "=")
 		if _, name, ok := strings.Cut(word, "::"); ok {
 			value = name
+		} else if word == "grep" {
+			if n := slices.IndexFunc(r.words[i+1:], func(w string) bool { return !strings.HasPrefix(w, "-") }); n >= 0 {
+				value = r.words[i+1+n]
+			}
 		} else if !oneOf(flag, "-k", "-t", "-g", "-run", "--grep", "--filter", "--tests", "--testNamePattern", "--test-name-pattern", "-Dtest") {
 			continue
 		} else if value == "" && i+1 < len(r.words) {

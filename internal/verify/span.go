@@ -24,7 +24,11 @@ func (a *auditor) mergeSpans(file, old, now string) string {
 	switch name := path.Base(file); {
 	case name == "setup.cfg", name == "tox.ini":
 		find = func(s string) []span {
-			return matches(s, `(?m)^(\[(?:tool:pytest|pytest|coverage:report)\]).*\n(?:[^\[\n].*\n?|\n)*|^(commands)\s*=.*\n?(?:[ \t]+.*\n?)*`)
+			spans := matches(s, `(?m)^(\[(?:tool:pytest|pytest|coverage:report)\]).*\n(?:[^\[\n].*\n?|\n)*`)
+			if len(a.reach().entries[file]) > 0 {
+				spans = append(spans, matches(s, `(?m)^(commands)\s*=.*\n?(?:[ \t]+.*\n?)*`)...)
+			}
+			return spans
 		}
 		narrows = narrowsPytest
 	case name == "pom.xml":
@@ -60,8 +64,8 @@ func (a *auditor) mergeSpans(file, old, now string) string {
 			return old
 		}
 		return now
-	case len(a.reach.entries[file]) > 0:
-		find = func(s string) []span { return parseMakefile(s).spans(a.reach.entries[file]) }
+	case len(a.reach().entries[file]) > 0:
+		find = func(s string) []span { return parseMakefile(s).spans(a.reach().entries[file]) }
 		narrows = func(string) bool { return true }
 	default:
 		return now

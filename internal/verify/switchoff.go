@@ -11,7 +11,7 @@ import (
 func isRunnerConfig(file string) bool {
 	name := path.Base(file)
 	return isNodeRunnerConfig(name) || hasAnySuffix(name, ".runsettings") || strings.HasSuffix(file, ".config/nextest.toml") ||
-		oneOf(name, "pytest.ini", ".pytest.ini", "pytest.toml", ".coveragerc", "noxfile.py", ".nycrc", ".nycrc.json", ".c8rc.json", ".rspec",
+		oneOf(name, "pytest.ini", ".pytest.ini", "pytest.toml", ".coveragerc", ".nycrc", ".nycrc.json", ".c8rc.json", ".rspec",
 			"junit-platform.properties", "testng.xml", "xunit.runner.json", "phpunit.xml")
 }
 
@@ -20,16 +20,10 @@ func isNodeRunnerConfig(name string) bool {
 }
 
 // switchesOff reports whether a file keeps tests from running or from failing.
-// It judges source, or if that is "" the file as it is now, which it reads only
-// if the name could matter.
-func (a *auditor) switchesOff(file, source string) bool {
+// It reads the file only if its name could matter.
+func (a *auditor) switchesOff(file string, read func(string) string) bool {
 	dir, name := path.Dir(file), path.Base(file)
-	text := func() string {
-		if source == "" {
-			source = a.after(file)
-		}
-		return source
-	}
+	text := func() string { return read(file) }
 	has := func(pattern string) bool { return re(pattern).MatchString(text()) }
 	switch {
 	case strings.HasSuffix(name, "_test.go"):
@@ -79,6 +73,8 @@ func narrowsPytest(settings string) bool {
 			return true
 		}
 	}
+	// Leaving out a mark leaves out only the tests that are given it.
+	settings = re(`-m\W+not \w+`).ReplaceAllString(settings, "")
 	return re(`--(ignore|deselect|co\b|collect-?only|setup-only|setup-plan|version|help)|[\s"'=]-[km][\s"'=]|-p\W+no:python|norecursedirs.*\btests?\b`).MatchString(settings)
 }
 
