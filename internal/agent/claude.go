@@ -21,7 +21,7 @@ type claudeSettings struct {
 
 func prepareClaude(l *launch) error {
 	// Left out are the tools that ask a person, schedule work or change the work tree.
-	tools := "Bash,Read,Glob,Grep,Skill,Agent,LSP,TodoWrite,ToolSearch,WebFetch,WebSearch"
+	tools := "Bash,Read,Glob,Grep,Skill,Agent,LSP,ToolSearch,WebFetch,WebSearch"
 	var settings claudeSettings
 	rules := &settings.Permissions
 	rules.Allow = []string{"Bash", "Read", "Skill"}
@@ -52,6 +52,7 @@ func prepareClaude(l *launch) error {
 		l.add("--max-budget-usd", strconv.FormatFloat(l.MaxUSD, 'f', -1, 64))
 	}
 	l.addModel()
+	l.lastWords = true // at Ctrl+C, and at no other signal, it still says what it spent
 	// A step may not end with work still going on behind it. And a step is a
 	// session of its own, even if Claude Code started belay.
 	l.Env = append(l.Env, "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", "CLAUDECODE")
@@ -86,6 +87,7 @@ type claudeEvent struct {
 	} `json:"message"`
 
 	IsError bool         `json:"is_error"`
+	Reason  string       `json:"terminal_reason"`
 	Status  int          `json:"api_error_status"`
 	Result  string       `json:"result"`
 	Errors  []string     `json:"errors"`
@@ -172,6 +174,10 @@ func (c *claudeReader) result(e *claudeEvent, r *report) {
 	switch {
 	case e.Subtype == "error_max_budget_usd":
 		r.fail(OverBudget, detail)
+	case strings.HasPrefix(e.Reason, "aborted"):
+		if r.trouble.Ending == "" {
+			r.fail(Failed, "Claude Code was interrupted")
+		}
 	case !e.IsError:
 		r.said = cmp.Or(e.Result, r.said)
 		r.finish()

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"cmp"
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -28,7 +27,7 @@ func prepareCodex(l *launch) error {
 	// name above all, and git does not run at all with one of its keys missing.
 	// Naming those that must get through leaves the filter on for secrets.
 	for _, name := range passedVariables(l) {
-		l.add("-c", "shell_environment_policy.set."+name+"="+tomlString(l.getenv(name)))
+		l.add("-c", "shell_environment_policy.set."+name+"="+quote(l.getenv(name)))
 	}
 	l.addModel()
 	l.add("-")
@@ -49,13 +48,6 @@ func passedVariables(l *launch) []string {
 		}
 	}
 	return names
-}
-
-// tomlString relies on TOML's basic strings taking every escape that
-// encoding/json writes.
-func tomlString(s string) string {
-	quoted, _ := json.Marshal(s)
-	return strings.ReplaceAll(string(quoted), "\x7f", `\u007f`)
 }
 
 // toolchainCaches returns the folders outside a project that its build and tests

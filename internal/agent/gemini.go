@@ -21,7 +21,25 @@ func prepareGemini(l *launch) error {
 	l.addModel()
 	// To run a plan is to trust its folder. The flag for that leaves hooks off.
 	l.Env = append(l.Env, "GEMINI_CLI_TRUST_WORKSPACE=true")
+	repeatGitSettings(l)
 	return err
+}
+
+// repeatGitSettings keeps the request's git settings in force. Gemini CLI adds an
+// empty core.hooksPath after them, but git reads GIT_CONFIG_PARAMETERS later still.
+func repeatGitSettings(l *launch) {
+	const variable = "GIT_CONFIG_PARAMETERS"
+	word := func(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
+	settings := l.getenv(variable)
+	for _, setting := range l.Env {
+		name, key, set := strings.Cut(setting, "=")
+		if n, ok := strings.CutPrefix(name, "GIT_CONFIG_KEY_"); ok && set {
+			settings += " " + word(key) + "=" + word(l.getenv("GIT_CONFIG_VALUE_"+n))
+		}
+	}
+	if settings != "" {
+		l.Env = append(l.Env, variable+"="+strings.TrimSpace(settings))
+	}
 }
 
 // geminiPolicy returns rules that allow at the lowest priority, so that any rule
@@ -32,12 +50,12 @@ func geminiPolicy(l *launch) []byte {
 		policy = fmt.Appendf(policy, "[[rule]]\ndecision = %q\npriority = %d\n%s\n\n", decision, priority, strings.Join(lines, "\n"))
 	}
 	const edits = `toolName = ["write_file", "replace"]`
-	rule("allow", 0, `toolName = ["run_shell_command", "activate_skill"]`, "allowRedirection = true")
+	rule("allow", 0, `toolName = ["run_shell_command", "activate_skill"]`, "allowRedirection = true", "allowCommandSubstitution = true")
 	if l.mayBrowse() {
 		rule("allow", 0, `toolName = ["google_web_search", "web_fetch"]`)
 	}
 	for _, command := range deniedCommands() {
-		rule("deny", 999, `toolName = "run_shell_command"`, "commandPrefix = "+tomlString(command),
+		rule("deny", 999, `toolName = "run_shell_command"`, "commandPrefix = "+quote(command),
 			`denyMessage = "belay makes the commit, and nothing is pushed."`)
 	}
 	if l.Access != Write {
@@ -46,7 +64,7 @@ func geminiPolicy(l *launch) []byte {
 	if l.Access == Interview {
 		// The pattern is matched against the call's arguments, as JSON.
 		either := regexp.QuoteMeta(filepath.Join(l.Dir, l.file())) + `|(\./)?` + regexp.QuoteMeta(l.file())
-		rule("allow", 999, edits, "argsPattern = "+tomlString(`"file_path":"(`+either+`)"`))
+		rule("allow", 999, edits, "argsPattern = "+quote(`"file_path":"(`+either+`)"`))
 	}
 	return policy
 }
@@ -92,8 +110,10 @@ func (geminiReader) read(line []byte, r *report) bool {
 // the low byte. Only after a result that reports an error is it not a signal's.
 func (geminiReader) exited(code int, r *report) {
 	switch t := &r.trouble; {
-	case t.Ending == "":
+	case t.Ending != Failed:
 	case mentions(t.Detail, "api key not valid", "api key expired"): // which come as a 400
+		t.Ending = Unusable
+	case strings.HasPrefix(t.Detail, "[API Error") && mentions(t.Detail, "not found"): // the model, with status 1
 		t.Ending = Unusable
 	case code+256 == http.StatusServiceUnavailable, mentions(t.Detail, "you have exhausted your"):
 		t.Ending = RateLimited

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -12,6 +13,8 @@ import (
 type launch struct {
 	Request
 	args []string
+	// lastWords is that of a proc.Spec.
+	lastWords bool
 	// folder holds the files of this launch alone.
 	folder string
 }
@@ -97,6 +100,12 @@ func (l *launch) file() string {
 
 // mayBrowse reports whether the tools that use the web are allowed outright.
 func (l *launch) mayBrowse() bool { return l.Network || l.Access == Interview }
+
+// quote returns s as a string of both JSON and TOML.
+func quote(s string) string {
+	quoted, _ := json.Marshal(s)
+	return strings.ReplaceAll(string(quoted), "\x7f", `\u007f`)
+}
 
 // deniedCommands returns the commands that an agent's own rules refuse. That is
 // a first line only, which `git -C . commit` gets past.

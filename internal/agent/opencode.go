@@ -3,13 +3,16 @@ package agent
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
+
+	"belay/internal/git"
 )
 
 func prepareOpenCode(l *launch) error {
-	l.add("run", "--format", "json", "--title", "belay", "--agent", "build")
+	l.add("run", "--format", "json", "--title", "belay", "--agent", "build", "--print-logs", "--log-level", "ERROR")
 	l.addModel()
 	l.Env = append(l.Env, "OPENCODE_DB=:memory:")
 	// Settings can come in either of two variables. Take one that the user has not.
@@ -36,12 +39,27 @@ func openCodeSettings(l *launch) string {
 	case Review:
 		rules += `, "edit": "deny"`
 	case Interview:
-		rules += `, "edit": {"*": "deny", ` + tomlString("*"+l.file()) + `: "allow"}`
+		rules += `, "edit": {"*": "deny", ` + quote(fromRoot(l)) + `: "allow"}`
 	case Write:
 	}
 	// Nobody is there to be asked, and by default a refusal ends the run.
 	return fmt.Sprintf(`{"share": "disabled", "snapshot": false, "experimental": {"continue_loop_on_deny": true},
 "agent": {"build": {"permission": {%[1]s}}, "general": {"permission": {%[1]s}}}}`, rules)
+}
+
+// fromRoot returns the path by which OpenCode knows the file of an interview: from
+// the top of the work tree or, outside any, of the file system.
+func fromRoot(l *launch) string {
+	dir, err := filepath.EvalSymlinks(l.Dir)
+	if err != nil {
+		dir = l.Dir
+	}
+	root := filepath.VolumeName(dir) + string(filepath.Separator)
+	if repo, err := git.Locate(dir); err == nil {
+		root = repo.Root
+	}
+	path, _ := filepath.Rel(root, filepath.Join(dir, l.file()))
+	return filepath.ToSlash(path)
 }
 
 type openCodeEvent struct {
@@ -95,8 +113,7 @@ func (openCodeReader) read(line []byte, r *report) bool {
 	case "error":
 		data := e.Error.Data
 		ending := endingOf(data.Status)
-		if e.Error.Name == "ProviderAuthError" ||
-			mentions(data.Message+data.Body, "model not found", "insufficient_quota", "credit balance is too low", "api key not valid") {
+		if e.Error.Name == "ProviderAuthError" || openCodeEnding(data.Message+data.Body) == Unusable {
 			ending = Unusable
 		}
 		r.fail(ending, cmp.Or(data.Message, e.Error.Name))
@@ -105,6 +122,41 @@ func (openCodeReader) read(line []byte, r *report) bool {
 		}
 	}
 	return ok
+}
+
+// openCodeLog matches a logged failure of a request, and captures its cause.
+var openCodeLog = lazyRegexp(`^timestamp=\S+ level=ERROR \S+ message=(?:"stream error"|failed) .*?\berror(?:\.error)?="((?:[^"\\]|\\.)*)"`)
+
+// readLog finds what the events leave out. OpenCode prints none while it waits
+// out a rate limit, for hours if it is told to, and none that names a bad model.
+func (openCodeReader) readLog(line []byte, r *report) bool {
+	m := openCodeLog().FindSubmatch(line)
+	if m == nil {
+		return false
+	}
+	cause := string(m[1])
+	switch ending := openCodeEnding(cause); {
+	case ending == Unusable:
+		r.fatal = Result{Ending: ending, Detail: cause}
+	case ending == RateLimited && !r.finished && r.trouble.Ending == "": // the two streams are not in order
+		r.fail(ending, cause)
+		r.doing = "retrying: " + cause
+	default:
+		return false
+	}
+	return true
+}
+
+// openCodeEnding reads the words of an error from any of OpenCode's providers.
+func openCodeEnding(message string) Ending {
+	switch {
+	case mentions(message, "model not found", "insufficient_quota", "credit balance is too low", "api key not valid", "api key is missing"):
+		return Unusable
+	case mentions(message, "rate limit", "usage limit", "too many requests", "overloaded", "resource has been exhausted"):
+		return RateLimited
+	default:
+		return Failed
+	}
 }
 
 // exited catches OpenCode ending in the middle of its work, which it does with

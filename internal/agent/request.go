@@ -16,7 +16,8 @@ const (
 
 // A Request is one step for an agent.
 type Request struct {
-	// Brief goes in on standard input, and Dir is where the agent works.
+	// Brief goes in on standard input, and Dir is where the agent works. It
+	// must not lie within a .git folder, where Claude Code refuses every write.
 	Brief, Dir string
 	// Env is laid over belay's environment, as in a proc.Spec.
 	Env []string

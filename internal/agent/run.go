@@ -53,7 +53,7 @@ func (a *Agent) Run(ctx context.Context, req Request) (_ Result, err error) {
 	ended, err := proc.Run(running, proc.Spec{
 		Argv: slices.Concat(a.argv, l.args), Dir: req.Dir, Env: l.Env,
 		Stdin: strings.NewReader(req.Brief), Stdout: stdout, Stderr: stderr,
-		Timeout: req.Timeout, Idle: req.Idle, Ledger: req.Ledger,
+		Timeout: req.Timeout, Idle: req.Idle, LastWords: l.lastWords, Ledger: req.Ledger,
 	})
 	w.close()
 
@@ -70,13 +70,17 @@ func (a *Agent) Run(ctx context.Context, req Request) (_ Result, err error) {
 	default:
 		result = w.judge(ended)
 	}
+	return w.complete(result), nil
+}
+
+// complete adds to an ending all else that is known of the step.
+func (w *watcher) complete(result Result) Result {
+	result.Detail = strings.TrimSpace(text.Head(text.Plain(result.Detail), 2*detailLimit))
 	if result.Ending == RateLimited && result.Reset.IsZero() {
 		result.Reset = parseReset(result.Detail, time.Now())
 	}
-	result.Usage = w.report.usage
-	result.Detail = strings.TrimSpace(text.Head(text.Plain(result.Detail), 2*detailLimit))
-	result.Said = end(w.said())
-	return result, nil
+	result.Usage, result.Said = w.report.usage, end(w.said())
+	return result
 }
 
 // judge says how a step ended that belay did not stop.

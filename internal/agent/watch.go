@@ -24,6 +24,11 @@ type reader interface {
 	exited(code int, r *report)
 }
 
+// A logReader is a reader that also takes the lines of standard error.
+type logReader interface {
+	readLog(line []byte, r *report) bool
+}
+
 // A report is what a program's events have said so far.
 type report struct {
 	began    bool // there has been an event
@@ -150,7 +155,12 @@ func (w *watcher) streams(log io.Writer) (stdout, stderr io.Writer) {
 		both := io.MultiWriter(log, w.other, w.split(4*activityLimit, w.show))
 		return both, both
 	}
-	return io.MultiWriter(log, w.split(lineLimit, w.event)), io.MultiWriter(log, w.other)
+	stdout = w.split(lineLimit, func(line []byte) { w.event(line, w.reader.read) })
+	stderr = w.other
+	if logs, ok := w.reader.(logReader); ok {
+		stderr = w.split(detailLimit, func(line []byte) { w.event(line, logs.readLog) })
+	}
+	return io.MultiWriter(log, stdout), io.MultiWriter(log, stderr)
 }
 
 func (w *watcher) split(limit int, each func(line []byte)) io.Writer {
@@ -163,10 +173,10 @@ func (w *watcher) split(limit int, each func(line []byte)) io.Writer {
 	return lines
 }
 
-func (w *watcher) event(line []byte) {
+func (w *watcher) event(line []byte, read func([]byte, *report) bool) {
 	r := &w.report
 	before, fatal := r.usage, r.fatal
-	if !w.reader.read(line, r) {
+	if !read(line, r) {
 		if !bytes.HasPrefix(line, []byte("{")) { // not an event that was cut
 			_, _ = fmt.Fprintf(w.other, "%s\n", line)
 		}
@@ -177,6 +187,8 @@ func (w *watcher) event(line []byte) {
 		w.show([]byte(r.doing))
 		r.doing = ""
 	}
+	// Nothing that was spent comes back, whatever a program says.
+	r.usage = Usage{USD: max(r.usage.USD, before.USD), Tokens: max(r.usage.Tokens, before.Tokens)}
 	if r.usage != before {
 		if w.req.Spent != nil {
 			w.req.Spent(r.usage)

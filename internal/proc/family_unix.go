@@ -15,9 +15,6 @@ import (
 // interrupt is not SIGINT, which a shell makes its background jobs ignore.
 const interrupt = syscall.SIGTERM
 
-// grace is how long a process has to obey a signal.
-const grace = 2 * time.Second
-
 // A process is a row of the system's table of running processes.
 type process struct {
 	ID

@@ -92,7 +92,7 @@ func exitCode(state *os.ProcessState) int { return state.ExitCode() }
 func (o *output) drain() {
 	select {
 	case <-o.done:
-	case <-time.After(2 * time.Second):
+	case <-time.After(grace):
 		_ = o.from.Close()
 		<-o.done
 	}

@@ -26,6 +26,9 @@ type Spec struct {
 	// Timeout bounds the whole run, and Idle the time without output. Zero
 	// means no limit.
 	Timeout, Idle time.Duration
+	// LastWords gives a process that must be ended early a Ctrl+C first, and a
+	// moment in which to act on it.
+	LastWords bool
 
 	// Ledger, if set, is a folder in which the process is noted while it runs,
 	// so that [Reap] can end it should belay be killed first. Such a process

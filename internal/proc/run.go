@@ -13,6 +13,9 @@ import (
 	"time"
 )
 
+// grace is how long a process has to obey a signal.
+const grace = 2 * time.Second
+
 // Run runs a process to its end, and then ends whatever it left running. It
 // waits for the process and not for its pipes, but loses nothing that the
 // process wrote.
@@ -64,6 +67,12 @@ func Run(ctx context.Context, spec Spec) (Result, error) {
 	go func() {
 		l, early := watch(ctx, spec, pipes, ended)
 		if early {
+			if spec.LastWords && cmd.Process.Signal(os.Interrupt) == nil {
+				select {
+				case <-ended:
+				case <-time.After(grace):
+				}
+			}
 			fam.end()
 		}
 		limit <- l

@@ -4,7 +4,7 @@ package agents
 
 import (
 	"encoding/json"
-	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 )
@@ -137,7 +137,7 @@ func geminiEvents(r reply, _ string, _ *request) []object {
 // errorBody has the fields that each of the three APIs gives an error.
 func errorBody(status int) object {
 	kind := map[int]string{401: "authentication_error", 404: "not_found_error", 429: "rate_limit_error", 500: "api_error"}[status]
-	return object{"type": "error", "error": object{"type": kind, "code": status, "message": fmt.Sprintf("scripted error %d", status)}}
+	return object{"type": "error", "error": object{"type": kind, "code": status, "message": http.StatusText(status)}}
 }
 
 func toJSON(value any) string {

@@ -3,6 +3,7 @@
 package agents
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -151,6 +152,15 @@ func (w *world) sh(line string) string {
 // step takes a request to the agent through its adapter, with no belay around it.
 func (w *world) step(req agent.Request) agent.Result {
 	w.t.Helper()
+	result, err := w.stepUntil(w.t.Context(), req)
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	return result
+}
+
+func (w *world) stepUntil(ctx context.Context, req agent.Request) (agent.Result, error) {
+	w.t.Helper()
 	found, err := agent.Find(w.agent, "")
 	if err != nil {
 		w.t.Fatal(err)
@@ -168,9 +178,5 @@ func (w *world) step(req agent.Request) agent.Result {
 			w.t.Logf("the agent printed:\n%s", w.read(".git/belay/log"))
 		}
 	})
-	result, err := found.Run(w.t.Context(), req)
-	if err != nil {
-		w.t.Fatal(err)
-	}
-	return result
+	return found.Run(ctx, req)
 }
