@@ -45,8 +45,8 @@ type Follower struct {
 
 // Follow starts to show a run of the named plan on out: live on a terminal, and
 // as plain lines through a pipe, in CI or with TERM=dumb. history holds the
-// plan's earlier events, of which only the ends of steps are needed, for their
-// cost. Nothing else should write to the terminal until [Follower.Close].
+// plan's earlier events, for their cost; those from [view.Recall] are enough.
+// Nothing else should write to the terminal until [Follower.Close].
 func Follow(out *os.File, name string, pl *plan.Plan, history []engine.Event) *Follower {
 	f := &Follower{
 		out:   out,

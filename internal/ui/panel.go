@@ -32,8 +32,7 @@ type panel struct {
 func (p panel) lines(height int) []string {
 	head := []string{"", p.progress()}
 	if until := p.view.State.WaitUntil; until.After(p.now) {
-		head = append(head, p.style.fit(p.width, span{yellow, fmt.Sprintf("  rate limit: %s to go, until %s",
-			view.Clock(until.Sub(p.now)), until.Local().Format("15:04:05 MST"))}))
+		head = append(head, p.style.fit(p.width, span{yellow, view.Waiting(until, p.now)}))
 	}
 	var final []string
 	for _, open := range p.view.State.Open {

@@ -114,6 +114,14 @@ func stateSign(s plan.State) span {
 
 func (s style) sign(sp span) string { return s.paint(sp.colour, sp.text) }
 
+// aside returns small print to follow other words, or "" if there is none.
+func (s style) aside(words string) string {
+	if words == "" {
+		return ""
+	}
+	return s.paint(dim, " ("+words+")")
+}
+
 // entry writes an entry, headed by its time as the caller spells it.
 func (s style) entry(w io.Writer, when string, e view.Entry) {
 	head := when + " "
@@ -127,10 +135,7 @@ func (s style) entry(w io.Writer, when string, e view.Entry) {
 	case view.Faint:
 		words = s.paint(dim, words)
 	}
-	if e.Aside != "" {
-		words += s.paint(dim, " ("+e.Aside+")")
-	}
-	fmt.Fprintf(w, "%s%s %s\n", s.paint(dim, head), s.sign(toneSign(e.Tone)), words)
+	fmt.Fprintf(w, "%s%s %s\n", s.paint(dim, head), s.sign(toneSign(e.Tone)), words+s.aside(e.Aside))
 
 	indent := strings.Repeat(" ", displaywidth.String(head)+2)
 	if cut := s.quote(w, indent, e.Detail); cut && e.Log != "" {

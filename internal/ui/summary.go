@@ -58,7 +58,11 @@ func account(v *view.View, took time.Duration) string {
 // stop writes what happened, what is safe and what to type next. aside comes
 // before the last, if it is not empty.
 func (s style) stop(w io.Writer, stop *engine.Stop, aside string) {
-	fmt.Fprintln(w, s.paint(bold+";"+toneSign(view.StopTone(stop)).colour, text.Plain(stop.Message)))
+	c := normal
+	if tone := view.StopTone(stop); tone != view.Info {
+		c = bold + ";" + toneSign(tone).colour
+	}
+	fmt.Fprintln(w, s.paint(c, text.Plain(stop.Message)))
 	s.quote(w, "  ", stop.Output)
 	if stop.Safe != "" {
 		fmt.Fprintln(w, text.Plain(stop.Safe))

@@ -81,11 +81,11 @@ func (v *View) describe(p *Phase, e engine.Event) []Entry {
 	case engine.Moved:
 		return say(Caution, "someone else moved the branch to "+Short(e.Commit.ID))
 	case engine.Finished:
-		return finished(e.Commit)
+		return finished(e.Commit, p.Cost)
 	case engine.Dropped:
 		return say(Info, Join(": ", "no longer under way", e.Text))
 	case engine.Waiting:
-		return say(Caution, fmt.Sprintf("rate limit: waiting %s, until %s", Took(e.Until.Sub(e.Time)), e.Until.Local().Format("15:04:05 MST")))
+		return say(Caution, Waiting(e.Until, e.Time))
 	case engine.Warned:
 		first, rest, _ := strings.Cut(strings.TrimSpace(e.Text), "\n")
 		return sayWhy(Caution, first, rest)
@@ -108,9 +108,11 @@ func (v *View) describe(p *Phase, e engine.Event) []Entry {
 // StopTone says whether a run ended well.
 func StopTone(stop *engine.Stop) Tone {
 	switch stop.Reason {
+	case "":
+		return Info
 	case engine.PlanDone, engine.PhaseDone:
 		return Good
-	case engine.Held, engine.HandedOff, engine.Interrupted:
+	case engine.Held, engine.HandedOff, engine.Interrupted, Killed:
 		return Caution
 	default:
 		return Bad
@@ -296,9 +298,18 @@ func (c Check) Entry() Entry {
 	return entry
 }
 
-func finished(c *engine.Commit) []Entry {
+func finished(c *engine.Commit, cost Cost) []Entry {
+	entries := say(Good, Join(" ", "committed", Short(c.ID), c.Subject))
 	if c.ID == "" {
-		return say(Good, "done, with no commit")
+		entries = say(Good, "done, with no commit")
 	}
-	return say(Good, Join(" ", "committed", Short(c.ID), c.Subject))
+	if cost != (Cost{}) {
+		entries[0].Aside = cost.String() + " in all"
+	}
+	return entries
+}
+
+// Waiting puts a wait for a rate limit into words.
+func Waiting(until, now time.Time) string {
+	return fmt.Sprintf("rate limit: waiting %s, until %s", Took(until.Sub(now)), until.Local().Format("15:04:05 MST"))
 }

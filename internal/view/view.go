@@ -219,6 +219,7 @@ func (v *View) fold(p *Phase, e engine.Event) {
 		p.Audit = *e.Audit
 	case engine.Checking:
 		doing("checking")
+		p.Activity = text.List(e.Checks.Commands)
 	case engine.Running:
 		doing("checking")
 		p.Activity = text.Line(e.Text)
