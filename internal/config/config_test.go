@@ -35,7 +35,7 @@ func load(t *testing.T, user, name, project string) (Settings, error) {
 
 func TestLoad(t *testing.T) {
 	const user = "agent_cmd: mine\nattempts: 5\njobs: 2\nchecks: [a]\n"
-	const project = "agent: codex\njobs: 4\nmodel:\nchecks:\n  - true\n  -\n  - '! grep x'\nsetup: npm ci\ntimeout: 1h 30m\nbudget: $7.50\nnetwork: Yes\nreview: Never\n"
+	const project = "agent: Codex\njobs: 4\nmodel:\nchecks:\n  - true\n  -\n  - '! grep x'\nsetup: npm ci\ntimeout: 1h 30m\nbudget: $7.50\nnetwork: Yes\nreview: Never\n"
 	want := Default()
 	want.Agent, want.Attempts, want.Jobs, want.Checks, want.Setup = "codex", 5, 4, []string{"true", "! grep x"}, []string{"npm ci"}
 	want.Timeout, want.Budget, want.Network, want.Review = 90*time.Minute, 7.5, true, "never"

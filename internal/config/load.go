@@ -103,7 +103,7 @@ func (f file) layOver(s *Settings) error {
 		if err := f.set(name, field, value); err != nil {
 			return err
 		}
-		s.Review = strings.ToLower(s.Review)
+		s.Agent, s.Review = strings.ToLower(s.Agent), strings.ToLower(s.Review)
 		if err := s.Validate(); err != nil {
 			return f.errorf(key, "%w", err)
 		}

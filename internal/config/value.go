@@ -15,7 +15,7 @@ import (
 
 // set reads the value of the named setting into its field.
 func (f file) set(name string, field reflect.Value, n *yaml.Node) (err error) {
-	if list, ok := field.Addr().Interface().(*[]string); ok {
+	if list, ok := reflect.TypeAssert[*[]string](field.Addr()); ok {
 		*list, err = f.commands(name, n)
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Masked stands in for a secret.
@@ -15,17 +16,15 @@ const Masked = "[masked]"
 
 // A token is a shape that only one vendor's credentials have.
 type token struct {
-	// hints are literals, one of which every match holds. Looking for them
-	// first is many times quicker than the pattern.
-	hints   []string
-	pattern *regexp.Regexp
+	// A token is one of the prefixes and then the rest. Looking for literals is
+	// many times quicker than one pattern for both.
+	prefixes []string
+	rest     *regexp.Regexp
 }
 
 var tokens = sync.OnceValue(func() []token {
 	shape := func(prefixes, rest string) token {
-		hints := strings.Fields(prefixes)
-		either := strings.ReplaceAll(regexp.QuoteMeta(prefixes), " ", "|")
-		return token{hints, regexp.MustCompile(`\b(?:` + either + `)` + rest)}
+		return token{strings.Fields(prefixes), regexp.MustCompile("^" + rest)}
 	}
 	return []token{
 		shape("AKIA ASIA", `[A-Z0-9]{16}\b`),
@@ -41,8 +40,29 @@ var tokens = sync.OnceValue(func() []token {
 	}
 })
 
-func (t token) hinted(s string) bool {
-	return slices.ContainsFunc(t.hints, func(hint string) bool { return strings.Contains(s, hint) })
+// findTokens returns the vendors' tokens in s.
+func findTokens(s string) []string {
+	var found []string
+	for _, t := range tokens() {
+		for _, prefix := range t.prefixes {
+			for at := 0; ; {
+				i := strings.Index(s[at:], prefix)
+				if i < 0 {
+					break
+				}
+				start := at + i
+				at = start + len(prefix)
+				if start > 0 && unicode.In(rune(s[start-1]), unicode.Letter, unicode.Digit) && s[start-1] < utf8.RuneSelf {
+					continue
+				}
+				if rest := t.rest.FindString(s[at:]); rest != "" {
+					at += len(rest)
+					found = append(found, s[start:at])
+				}
+			}
+		}
+	}
+	return found
 }
 
 var patterns = sync.OnceValue(func() (p struct{ key, keyBlock, jwt, url, header, setting, flag *regexp.Regexp }) {
@@ -68,9 +88,7 @@ func Holds(s string) bool {
 	if strings.Contains(s, "PRIVATE KEY") && patterns().key.MatchString(s) {
 		return true
 	}
-	return slices.ContainsFunc(tokens(), func(t token) bool {
-		return t.hinted(s) && slices.ContainsFunc(t.pattern.FindAllString(s, -1), looksRandom)
-	})
+	return slices.ContainsFunc(findTokens(s), looksRandom)
 }
 
 // Assigns reports whether s, a file of settings, gives a real-looking value to
@@ -112,11 +130,12 @@ func isReference(value string) bool {
 func Mask(s string) string {
 	p := patterns()
 	s = p.keyBlock.ReplaceAllLiteralString(s, Masked)
-	for _, t := range tokens() {
-		if t.hinted(s) {
-			s = t.pattern.ReplaceAllLiteralString(s, Masked)
-		}
+	var pairs []string
+	// Longest first, lest one that starts another leave its end showing.
+	for _, token := range slices.SortedFunc(slices.Values(findTokens(s)), func(a, b string) int { return len(b) - len(a) }) {
+		pairs = append(pairs, token, Masked)
 	}
+	s = strings.NewReplacer(pairs...).Replace(s)
 	if strings.Contains(s, "eyJ") {
 		s = p.jwt.ReplaceAllLiteralString(s, Masked)
 	}

@@ -27,8 +27,11 @@ func TestFind(t *testing.T) {
 		{"nothing", "", files{"a.txt": ""}, ""},
 		{"go", "docs", files{"go.mod": goMod, "a/a.go": goSource, "docs/p.md": ""}, "go test ./..."},
 		{"go without packages", "", files{"go.mod": goMod, "tools.go": "//go:build tools\n"}, ""},
-		{"go.work", "", files{"go.work": "go 1.26\nuse (\n\t./a // one\n\t\"./b c\"\n)\n", "a/go.mod": goMod, "a/a.go": goSource, "b c/go.mod": goMod, "b c/b.go": goSource},
-			"cd 'a' && go test ./...\ncd 'b c' && go test ./..."},
+		{
+			"go.work", "",
+			files{"go.work": "go 1.26\nuse (\n\t./a // one\n\t\"./b c\"\n)\n", "a/go.mod": goMod, "a/a.go": goSource, "b c/go.mod": goMod, "b c/b.go": goSource},
+			"cd 'a' && go test ./...\ncd 'b c' && go test ./...",
+		},
 		{"outside go.work", "b", files{"go.work": "use ./a\n", "b/go.mod": goMod, "b/b.go": goSource}, "cd 'b' && GOWORK=off go test ./..."},
 		{"awkward folder", "-it's", files{"-it's/go.mod": goMod, "-it's/a.go": goSource}, `cd './-it'\''s' && go test ./...`},
 		{"nearest project", "api/docs", files{"Cargo.toml": "", "api/go.mod": goMod, "api/a.go": goSource, "api/docs/p.md": ""}, "cd 'api' && go test ./..."},
@@ -41,8 +44,11 @@ func TestFind(t *testing.T) {
 		{"bun", "", files{"package.json": scripts(`"test": "vitest"`), "bun.lock": ""}, "bun run test"},
 		{"named manager", "", files{"package.json": `{"packageManager": "pnpm@9", "scripts": {"test": "t"}}`, "yarn.lock": ""}, "pnpm test"},
 		{"watcher", "", files{"package.json": scripts(`"test": "jest --watchAll"`)}, "npm test -- --watchAll=false"},
-		{"workspace members", "", files{"package.json": "{}", "pnpm-workspace.yaml": "packages: ['p/*', '!p/old']", "p/a/package.json": scripts(`"test": "t"`), "p/old/package.json": scripts(`"test": "t"`)},
-			"cd 'p/a' && pnpm test"},
+		{
+			"workspace members", "",
+			files{"package.json": "{}", "pnpm-workspace.yaml": "packages: ['p/*', '!p/old']", "p/a/package.json": scripts(`"test": "t"`), "p/old/package.json": scripts(`"test": "t"`)},
+			"cd 'p/a' && pnpm test",
+		},
 		{"workspace covers", "p/a", files{"package.json": `{"workspaces": {"packages": ["p/**"]}, "scripts": {"test": "turbo test"}}`, "yarn.lock": "", "p/a/package.json": scripts(`"test": "t"`)}, "yarn test"},
 
 		{"cargo member", "a", files{"Cargo.toml": "[workspace]\nmembers = ['a']", "a/Cargo.toml": ""}, "cargo test --workspace"},

@@ -240,16 +240,15 @@ func (r *reach) selected() []string {
 	var names []string
 	for i, word := range r.words {
 		flag, value, _ := strings.Cut(word, "=")
-		if _, name, ok := strings.Cut(word, "::"); ok {
+		switch _, name, qualified := strings.Cut(word, "::"); {
+		case qualified:
 			value = name
-		} else if word == "grep" {
+		case !oneOf(flag, "grep", "-k", "-t", "-g", "-run", "--grep", "--filter", "--tests", "--testNamePattern", "--test-name-pattern", "-Dtest"):
+			continue
+		case value == "":
 			if n := slices.IndexFunc(r.words[i+1:], func(w string) bool { return !strings.HasPrefix(w, "-") }); n >= 0 {
 				value = r.words[i+1+n]
 			}
-		} else if !oneOf(flag, "-k", "-t", "-g", "-run", "--grep", "--filter", "--tests", "--testNamePattern", "--test-name-pattern", "-Dtest") {
-			continue
-		} else if value == "" && i+1 < len(r.words) {
-			value = r.words[i+1]
 		}
 		names = append(names, re(`\w[\w ]*\w`).FindAllString(value, -1)...)
 	}
