@@ -66,6 +66,9 @@ linters:
 
 formatters:
   enable: [gofumpt]
+  settings:
+    gofumpt:
+      module-path: belay # or, having no dot, it is taken for the standard library
 
 issues:
   max-issues-per-linter: 0

@@ -30,15 +30,15 @@ func prepareGemini(l *launch) error {
 func repeatGitSettings(l *launch) {
 	const variable = "GIT_CONFIG_PARAMETERS"
 	word := func(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
-	settings := l.getenv(variable)
+	settings := []string{l.getenv(variable)}
 	for _, setting := range l.Env {
 		name, key, set := strings.Cut(setting, "=")
 		if n, ok := strings.CutPrefix(name, "GIT_CONFIG_KEY_"); ok && set {
-			settings += " " + word(key) + "=" + word(l.getenv("GIT_CONFIG_VALUE_"+n))
+			settings = append(settings, word(key)+"="+word(l.getenv("GIT_CONFIG_VALUE_"+n)))
 		}
 	}
-	if settings != "" {
-		l.Env = append(l.Env, variable+"="+strings.TrimSpace(settings))
+	if len(settings) > 1 {
+		l.Env = append(l.Env, variable+"="+strings.TrimSpace(strings.Join(settings, " ")))
 	}
 }
 
