@@ -92,19 +92,30 @@ func (in *installation) run(cmd *cobra.Command) error {
 		}
 	}
 	if !in.Remove && !in.DryRun {
-		for _, agent := range in.Agents {
-			if step := scope.Trust(agent); step != "" {
-				in.Next = append(in.Next, step)
-			}
-		}
-		if !in.User && slices.ContainsFunc(changes, install.Change.Writes) {
-			in.Next = append(in.Next, "Commit these files: your team gets them, and belay starts no phase while tracked files have changes.")
-		}
+		in.advise(scope, slices.ContainsFunc(changes, install.Change.Writes))
 	}
 	if err := show(cmd, in, in.words()); err != nil || failed == nil {
 		return err
 	}
 	return exit.Failed.Errorf("%s left unchanged: %s.\nMend that, then run the same command again", text.Count(len(failed), "file"), text.List(failed))
+}
+
+// advise lists what the user must still do for the installation to work.
+func (in *installation) advise(scope install.Scope, changed bool) {
+	if _, err := exec.LookPath("belay"); err != nil {
+		in.Next = append(in.Next, "Put belay on your PATH: the hook and the skills call it by name.")
+	}
+	for _, agent := range in.Agents {
+		if step := scope.Trust(agent); step != "" {
+			in.Next = append(in.Next, step)
+		}
+		if off := scope.Survey(agent).Off; off != "" {
+			in.Next = append(in.Next, "Delete "+off+": it turns the hook off.")
+		}
+	}
+	if changed && !in.User {
+		in.Next = append(in.Next, "Commit these files: your team gets them, and belay starts no phase while tracked files have changes.")
+	}
 }
 
 // chooseAgents checks the agents that were named, or finds them. Removal covers

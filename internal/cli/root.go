@@ -94,7 +94,7 @@ and makes the commit.`,
 
 	// Set up.
 	root.AddCommand(hookCommand())
-	root.AddCommand(initCommand())
+	root.AddCommand(initCommand(), doctorCommand())
 
 	return root
 }

@@ -2,7 +2,9 @@ package install
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	"belay/skills"
 )
@@ -19,11 +21,20 @@ type Survey struct {
 	StaleVersion string
 	// Failed are the files that cannot be read or parsed.
 	Failed []Change
+	// Plugin reports that belay is installed as a plugin instead.
+	Plugin bool
+	// Off names the setting that turns the agent's hooks off, if one does.
+	Off string
 }
 
 // Survey reads the files of one of [Agents].
 func (s Scope) Survey(agent string) Survey {
-	var survey Survey
+	l := s.layout(agent)
+	settings, _ := readFile(l.hook.path) // A failure is reported below.
+	survey := Survey{Plugin: l.plugin.in(settings)}
+	if l.off.in(settings) {
+		survey.Off = fmt.Sprintf("%s in %s", l.off.keys, s.name(l.hook.path))
+	}
 	for _, c := range s.Add(agent) {
 		if c.Action == Failed {
 			survey.Failed = append(survey.Failed, c)
@@ -50,4 +61,17 @@ func (s Scope) Survey(agent string) Survey {
 		}
 	}
 	return survey
+}
+
+// in reports whether the text of a JSON file has the setting.
+func (s setting) in(text []byte) (found bool) {
+	_, _ = editJSON(text, func(d *document) error {
+		n := d.root
+		for key := range strings.SplitSeq(s.keys, ".") {
+			n = n.member(key)
+		}
+		found = n != nil && n.text() == s.value
+		return nil
+	})
+	return found && s.keys != ""
 }

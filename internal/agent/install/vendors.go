@@ -14,7 +14,12 @@ type layout struct {
 	server target
 	// trust is the step without which the agent skips the hook, if it has one.
 	trust string
+	// off turns every hook off, and plugin stands in for all that belay installs.
+	off, plugin setting
 }
+
+// A setting is a value in the hook's file, under keys joined by dots.
+type setting struct{ keys, value string }
 
 // A target is a file, and belay's part of it.
 type target struct {
@@ -59,6 +64,8 @@ func (s Scope) claude() layout {
 		skills: filepath.Join(dir, "skills"),
 		hook:   target{filepath.Join(dir, "settings.json"), claudeHooks("claude")},
 		server: target{filepath.Join(s.dir, ".mcp.json"), stdioServer()},
+		off:    setting{"disableAllHooks", "true"},
+		plugin: setting{"enabledPlugins.belay@belay", "true"},
 	}
 	if s.user {
 		l.server.path = filepath.Join(s.moved("CLAUDE_CONFIG_DIR", s.dir), ".claude.json")
@@ -83,6 +90,7 @@ func (s Scope) gemini() layout {
 		skills: filepath.Join(home, ".agents", "skills"),
 		hook:   target{settings, geminiHooks()},
 		server: target{settings, stdioServer()},
+		off:    setting{"hooksConfig.enabled", "false"},
 		trust:  "Gemini CLI skips hooks in a folder that you have not trusted, without a word. Start gemini in the project and trust the folder, or set GEMINI_CLI_TRUST_WORKSPACE=true.",
 	}
 }
