@@ -171,7 +171,7 @@ func tasks(m *plan.Mark) string {
 
 // StepName returns what a step is called: "fix, attempt 2 of 3".
 func StepName(step *engine.Step) string {
-	name := string(step.Kind)
+	name := kindName(step.Kind)
 	if step.Task != "" {
 		name += " on task " + step.Task
 	}
@@ -194,14 +194,11 @@ func (v *View) ended(step *Step, e engine.Event) []Entry {
 	if step == nil {
 		step = &Step{Step: engine.Step{Kind: "step"}, Opened: e.Time}
 	}
-	name := string(step.Kind)
-	if step.Kind == engine.Final {
-		name = "final review"
-	}
+	name := kindName(step.Kind)
 	var entries []Entry
 	switch {
 	case a.Verdict != nil && step.Kind.Judges():
-		entries = judged(name, v.verdict(step, a.Verdict))
+		entries = []Entry{v.verdict(step, a.Verdict).Entry()}
 	case a.Outcome == engine.Done && step.Kind.Judges():
 		entries = say(Caution, name+" gave no verdict")
 	case a.Outcome == engine.Done:
@@ -211,25 +208,36 @@ func (v *View) ended(step *Step, e engine.Event) []Entry {
 		entries = sayWhy(tone, Join(": ", name+" "+what, a.Reason), a.Output)
 		entries[0].Log = a.Log
 	}
-	entries[0].Aside = CostOf(a.Cost).String()
 	if a.Outcome != engine.Lost {
-		entries[0].Aside = Join(", ", Took(e.Time.Sub(step.Opened)), entries[0].Aside)
+		entries[0].Aside = Took(e.Time.Sub(step.Opened))
 	}
+	entries[0].Aside = Join(", ", entries[0].Aside, CostOf(a.Cost).String())
 	for _, h := range a.Handed {
 		entries = append(entries, say(Caution, fmt.Sprintf("task %s is left to a person: %s", h.Task, h.Why))...)
 	}
 	return entries
 }
 
-func judged(name string, verdict Verdict) []Entry {
-	var lines []string
-	for _, piece := range verdict.Evidence {
-		lines = append(lines, piece.Text)
+func kindName(kind engine.StepKind) string {
+	if kind == engine.Final {
+		return "final review"
 	}
-	if verdict.Passed {
-		return sayWhy(Good, name+" passed", strings.Join(lines, "\n"))
+	return string(kind)
+}
+
+// Entry puts the verdict into words, with its evidence as the detail.
+func (v Verdict) Entry() Entry {
+	entry := Entry{Tone: Bad, Text: kindName(v.Kind) + " failed"}
+	if v.Passed {
+		entry = Entry{Tone: Good, Text: kindName(v.Kind) + " passed"}
 	}
-	return sayWhy(Bad, name+" failed", strings.Join(lines, "\n"))
+	if v.Self {
+		entry.Text += ", by the agent's own word"
+	}
+	for _, piece := range v.Evidence {
+		entry.Detail = Join("\n", entry.Detail, piece.Text)
+	}
+	return entry
 }
 
 // mishap puts into words how a step ended, if it was not done.
@@ -255,7 +263,7 @@ func mishap(outcome engine.Outcome) (Tone, string) {
 func checked(c *engine.Checks) []Entry {
 	var entries []Entry
 	for _, r := range c.Results {
-		entries = append(entries, Check{r, c.Purpose}.Entry())
+		entries = append(entries, Check{Result: r, Purpose: c.Purpose}.Entry())
 	}
 	if len(c.Rewrote) > 0 {
 		entries = append(entries, say(Caution, "the checks rewrote "+text.List(c.Rewrote))...)

@@ -213,11 +213,15 @@ func (v *View) advice(s *Status, pl *plan.Plan) engine.Stop {
 
 	switch {
 	case s.Run != nil && !s.Run.Killed:
-		return engine.Stop{Message: fmt.Sprintf("%s is running, as process %d.", runName(&state.Run), s.Run.PID),
-			Next: "To end it and keep the work: belay abort"}
+		return engine.Stop{
+			Message: fmt.Sprintf("%s is running, as process %d.", runName(&state.Run), s.Run.PID),
+			Next:    "To end it and keep the work: belay abort",
+		}
 	case len(s.Errors) > 0:
-		return engine.Stop{Reason: engine.Broke, Next: "Mend it, then: belay lint " + quote(s.Plan),
-			Message: fmt.Sprintf("The plan has %s, so it cannot be run and is not done.", text.Count(len(s.Errors), "error"))}
+		return engine.Stop{
+			Reason: engine.Broke, Next: "Mend it, then: belay lint " + quote(s.Plan),
+			Message: fmt.Sprintf("The plan has %s, so it cannot be run and is not done.", text.Count(len(s.Errors), "error")),
+		}
 	case s.State == plan.Done:
 		state.Open, state.FinalDue = nil, false
 		return state.Outcome(pl)
@@ -227,8 +231,10 @@ func (v *View) advice(s *Status, pl *plan.Plan) engine.Stop {
 	}
 	switch {
 	case s.Run != nil:
-		return engine.Stop{Reason: Killed, Message: "The last run was killed before it could end.",
-			Safe: "Finished phases are committed, and unfinished work is kept.", Next: "To resume: " + again(&state)}
+		return engine.Stop{
+			Reason: Killed, Message: "The last run was killed before it could end.",
+			Safe: "No work is lost.", Next: "To resume: " + again(&state),
+		}
 	case s.Final == "" && len(state.Left(pl)) == 0 && len(state.Open) == 0:
 		return state.Outcome(pl)
 	case v.Stop != nil && slices.Contains([]engine.Reason{engine.NoAgent, engine.OutOfBudget, engine.Backstop, engine.Interrupted, engine.Broke}, v.Stop.Reason):

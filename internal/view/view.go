@@ -40,8 +40,10 @@ type Phase struct {
 	ID string
 	engine.Begin
 	Entries []Entry
-	Steps   []*Step
-	Cost    Cost
+	// Steps and Ran hold every step and every check that it took.
+	Steps []*Step
+	Ran   []Check
+	Cost  Cost
 	// Busy is the time that its steps and checks took.
 	Busy time.Duration
 
@@ -75,6 +77,7 @@ type Step struct {
 type Check struct {
 	engine.Result
 	Purpose engine.Purpose
+	Start   time.Time
 }
 
 // A Verdict is a reviewer's answer, set against what it was asked.
@@ -224,7 +227,7 @@ func (v *View) fold(p *Phase, e engine.Event) {
 		doing("checking")
 		p.Activity = text.Line(e.Text)
 	case engine.Checked:
-		p.checked(e.Checks)
+		p.checked(e.Checks, e.Time)
 		doing("")
 	case engine.Committing:
 		doing("committing")
@@ -291,12 +294,20 @@ func (v *View) verdict(step *Step, given *engine.Verdict) Verdict {
 	return verdict
 }
 
-func (p *Phase) checked(c *engine.Checks) {
+func (p *Phase) checked(c *engine.Checks, now time.Time) {
+	// The checks ran one after another, and the last has just ended.
+	start := now
 	for _, r := range c.Results {
-		p.Checks = slices.DeleteFunc(p.Checks, func(old Check) bool { return old.Command == r.Command && old.Purpose == c.Purpose })
-		p.Checks = append(p.Checks, Check{r, c.Purpose})
 		if !r.Cached {
-			p.Busy += r.Duration
+			start = start.Add(-r.Duration)
+		}
+	}
+	for _, r := range c.Results {
+		check := Check{r, c.Purpose, start}
+		p.Checks = slices.DeleteFunc(p.Checks, func(old Check) bool { return old.Command == r.Command && old.Purpose == c.Purpose })
+		p.Checks = append(p.Checks, check)
+		if !r.Cached {
+			p.Ran, p.Busy, start = append(p.Ran, check), p.Busy+r.Duration, start.Add(r.Duration)
 		}
 	}
 }
