@@ -95,9 +95,10 @@ func decode[E any](line []byte) (event E, ok bool) {
 	if !bytes.HasPrefix(line, []byte("{")) {
 		return event, false
 	}
-	err := json.Unmarshal(line, &event)
+	decoded := new(E) // only now, so that a flood of other lines costs no memory
+	err := json.Unmarshal(line, decoded)
 	_, mistyped := errors.AsType[*json.UnmarshalTypeError](err)
-	return event, err == nil || mistyped
+	return *decoded, err == nil || mistyped
 }
 
 // A toolInput holds the arguments by which the programs name a tool's object.
@@ -178,7 +179,7 @@ func (w *watcher) event(line []byte, read func([]byte, *report) bool) {
 	before, fatal := r.usage, r.fatal
 	if !read(line, r) {
 		if !bytes.HasPrefix(line, []byte("{")) { // not an event that was cut
-			_, _ = fmt.Fprintf(w.other, "%s\n", line)
+			_, _ = w.other.Write(append(line, '\n'))
 		}
 		return
 	}
