@@ -53,7 +53,7 @@ func (r *Reader) resolve(noun string) {
 	for _, d := range r.depends {
 		found, unknown, plain := res.list(d.value)
 		if unknown != "" {
-			r.Report(plan.Warnf(d.line, "unknown dependency: this plan has no phase %s, so phase %s waits for every earlier phase",
+			r.reportIn(d.phase, plan.Warnf(d.line, "unknown dependency: this plan has no phase %s, so phase %s waits for every earlier phase",
 				unknown, phases[d.phase].ID))
 		}
 		needs[d.phase], lines[d.phase] = append(needs[d.phase], found...), d.line
@@ -76,7 +76,8 @@ func (r *Reader) resolve(noun string) {
 			ids[k] = phases[i].ID
 		}
 		// The earliest phase of a cycle is one that names a later.
-		r.Report(plan.Errorf(lines[slices.Min(loop)],
+		first := slices.Min(loop)
+		r.reportIn(first, plan.Errorf(lines[first],
 			`dependency cycle: these phases wait for each other: %s (one with no "Depends on" line waits for every earlier phase); remove a dependency`,
 			text.List(ids)))
 	}
@@ -139,11 +140,11 @@ func (res *resolver) bare(s string) string {
 // in needs waits for every earlier one.
 func cycle(n int, needs map[int][]int) []int {
 	var path []int
-	onPath, clear := make([]bool, n), make([]bool, n)
-	settled := 0 // every phase before this one is clear
+	onPath, free := make([]bool, n), make([]bool, n)
+	settled := 0 // every phase before this one is free
 	var visit func(i int) []int
 	visit = func(i int) []int {
-		if clear[i] {
+		if free[i] {
 			return nil
 		}
 		if onPath[i] {
@@ -161,7 +162,7 @@ func cycle(n int, needs map[int][]int) []int {
 				return loop
 			}
 		}
-		clear[i], path = true, path[:len(path)-1]
+		free[i], path = true, path[:len(path)-1]
 		return nil
 	}
 	for ; settled < n; settled++ {

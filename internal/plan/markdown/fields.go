@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,6 +28,8 @@ type Reader struct {
 	// Omit holds the lines that are no part of the plan's own text, such as
 	// those that belay wrote.
 	Omit Set
+	// File names the file that is being read, if that is not the plan itself.
+	File string
 
 	depends []dependency
 	expects map[int]int // the line of "Expect: failing", by phase
@@ -43,7 +46,22 @@ func NewReader(d *Doc, format plan.Format) *Reader {
 
 // Report adds findings to the plan.
 func (r *Reader) Report(findings ...plan.Finding) {
-	r.Plan.Findings = append(r.Plan.Findings, findings...)
+	for _, f := range findings {
+		f.File = cmp.Or(f.File, r.File)
+		r.Plan.Findings = append(r.Plan.Findings, f)
+	}
+}
+
+// reportIn adds a finding about a line of the phase at index i.
+func (r *Reader) reportIn(i int, f plan.Finding) {
+	f.File = r.Plan.Phases[i].File
+	r.Report(f)
+}
+
+// Turn goes on reading in another file of the same plan.
+func (r *Reader) Turn(d *Doc, name string) {
+	r.Doc, r.File = d, name
+	r.Report(d.Findings...)
 }
 
 // Add appends a phase to the plan, with its text and what its lines say.

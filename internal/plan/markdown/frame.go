@@ -15,7 +15,7 @@ func (r *Reader) Finish(noun string) *plan.Plan {
 	r.checks()
 	r.resolve(noun)
 	if line, ok := r.expects[len(p.Phases)-1]; ok {
-		r.Report(plan.Errorf(line, `the last phase has "Expect: failing", and no plan may end with failing checks; add a phase that makes them pass`))
+		r.reportIn(len(p.Phases)-1, plan.Errorf(line, `the last phase has "Expect: failing", and no plan may end with failing checks; add a phase that makes them pass`))
 	}
 	return p
 }
@@ -103,7 +103,6 @@ func (r *Reader) Preface(tables []Table) {
 // summary returns the first paragraph of a section that sums the plan up, else
 // its goal, else its first paragraph.
 func (r *Reader) summary(head Span) string {
-	const longest = 600
 	first, goal := -1, -1
 	summing := r.Section("summary", "overview", "goal", "executive summary", "project overview")
 	for i := range Each(head) {
@@ -132,7 +131,14 @@ func (r *Reader) summary(head Span) string {
 		s = value
 	}
 	s, _ = r.unwrap(s, i+1, head.End)
-	return text.Head(s, longest)
+	return Gist(s)
+}
+
+// Gist returns the first paragraph of a text, on one line of bounded length.
+func Gist(s string) string {
+	const longest = 600
+	s, _, _ = strings.Cut(text.Head(s, 2*longest), "\n\n")
+	return text.Head(text.Line(s), longest)
 }
 
 // Number gives each task that has no id one by its position, and makes those

@@ -19,6 +19,7 @@ import (
 	"belay/internal/atomicfile"
 	"belay/internal/exit"
 	"belay/internal/plan"
+	"belay/internal/plan/blocks"
 	"belay/internal/plan/checklist"
 	"belay/internal/plan/markdown"
 	"belay/internal/plan/table"
@@ -47,8 +48,13 @@ type File struct {
 	// those that hold the progress of blocks.
 	Sources []Source
 
+	// Blocks is the plan as CVM sees it, with every block open. It is nil for
+	// the other formats.
+	Blocks *blocks.File
+
 	root        string
-	marked      marked // nil for blocks
+	marked      marked           // nil for blocks
+	progress    *blocks.Progress // nil for the others
 	fingerprint func() string
 }
 
@@ -87,6 +93,9 @@ func Read(root, path string, read func(path string) ([]byte, error)) (*File, err
 	if err != nil {
 		return nil, exit.Refused.Errorf("%s cannot be read as a plan: %w", f.Name, err)
 	}
+	if f.Blocks != nil {
+		return f.readProgress(read)
+	}
 	return f, nil
 }
 
@@ -97,6 +106,9 @@ func (f *File) parse(data []byte, read func(path string) ([]byte, error)) error 
 		return err
 	}
 	f.Sources = []Source{{f.Path, data}}
+	if blocks.Is(doc) {
+		return f.parseBlocks(doc, read)
+	}
 	if err := declined(doc); err != nil {
 		return err
 	}
@@ -104,6 +116,8 @@ func (f *File) parse(data []byte, read func(path string) ([]byte, error)) error 
 		f.Plan, f.marked = t.Plan, t
 	} else if c := checklist.Read(doc); c != nil {
 		f.Plan, f.marked = c.Plan, c
+	} else if blocks.Resembles(doc) {
+		return f.parseBlocks(doc, read)
 	} else {
 		return noPhases(doc)
 	}
@@ -155,10 +169,14 @@ func (s Source) onDisk() bool {
 
 // Reload returns the plan as it is on disk now, which is f if nothing changed.
 func (f *File) Reload() (*File, error) {
-	if !slices.ContainsFunc(f.Sources, func(s Source) bool { return !s.onDisk() }) {
+	switch i := slices.IndexFunc(f.Sources, func(s Source) bool { return !s.onDisk() }); {
+	case i < 0:
 		return f, nil
+	case i >= len(f.texts()):
+		return f.readProgress(readFile)
+	default:
+		return Load(f.root, f.Path)
 	}
-	return Load(f.root, f.Path)
 }
 
 // Mark returns the plan with the marks set, in turn. Nothing is written until
@@ -181,17 +199,20 @@ func (f *File) Mark(marks ...plan.Mark) (*File, error) {
 }
 
 func (f *File) mark(m plan.Mark) (*File, error) {
+	if f.Blocks != nil {
+		return f.with(f.progress.Mark(*f.Phase(m.Phase), m)), nil
+	}
 	data := f.marked.Mark(f.Index(m.Phase), m)
 	if data == nil {
 		return f, nil
 	}
 	next := *f
-	return &next, next.parse(data, nil)
+	return &next, next.parse(data, readFile)
 }
 
 // Save writes each source that differs from the disk.
 func (f *File) Save() error {
-	for _, s := range f.Sources {
+	for _, s := range append(slices.Clone(f.texts()), f.progressWrites()...) {
 		if s.onDisk() {
 			continue
 		}

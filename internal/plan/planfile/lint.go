@@ -40,6 +40,9 @@ func (f *File) Lint(hasChecks bool) []plan.Finding {
 	for _, t := range f.Strays {
 		findings = append(findings, plan.Warnf(t.Line, "this box is outside every phase, so it will not be run: %s", text.Head(t.Text, 60)))
 	}
+	if f.Blocks != nil {
+		findings = append(findings, f.Blocks.Review()...)
+	}
 	sortFindings(findings)
 	return findings
 }
