@@ -100,7 +100,7 @@ func (v *View) describe(p *Phase, e engine.Event) []Entry {
 	case engine.Approved:
 		return say(Info, "a person approved the phase")
 	case engine.Undone:
-		return say(Caution, "a person took the commit back")
+		return say(Caution, "a person took back the commit "+Short(e.Commit.ID))
 	}
 	return nil
 }

@@ -168,7 +168,7 @@ func (v *View) subject(e engine.Event) *Phase {
 	switch open := v.State.Progress(e.Phase); {
 	case e.Kind == engine.Began:
 		return v.record(e.Phase, e.Begin.Final)
-	case e.Kind == engine.Undone && e.Phase == "" && v.Final != nil:
+	case e.Kind == engine.Undone && v.Final != nil && v.Final.Commit != nil && v.Final.Commit.ID == e.Commit.ID:
 		return v.Final
 	default:
 		return v.record(e.Phase, open != nil && open.Final)

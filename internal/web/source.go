@@ -116,14 +116,12 @@ func (s *Source) logged(ctx context.Context, phase string) *engine.Commit {
 		return nil
 	}
 	s.commits = map[string]*engine.Commit{}
-	newer := ""
 	for _, c := range log {
 		id := c.Trailers["Belay-Phase"]
-		// A fix after the final review follows the last phase, under the same id.
-		if c.Trailers["Belay-Plan"] == s.File.Name && (s.commits[id] == nil || id == newer) {
+		// A fix after the final review has the last phase's id, and names its step.
+		if c.Trailers["Belay-Plan"] == s.File.Name && c.Trailers["Belay-Step"] == "" && s.commits[id] == nil {
 			s.commits[id] = &engine.Commit{ID: c.ID, Subject: c.Subject, Verified: c.Trailers["Belay-Verified"]}
 		}
-		newer = id
 	}
 	return s.commits[phase]
 }
