@@ -98,7 +98,7 @@ func TestReportSaysWhyACommitCanBeTrusted(t *testing.T) {
 		Finish("1", id).Stop(engine.Stop{Reason: engine.Interrupted}).Save(t, p.StateDir())
 
 	both := []string{id[:7], "go test ./... passed", "Keys expire", "store.go:1 does it", "$0.50"}
-	holds(t, p.report((*Source).HTML), append(both, "package store", "--- FAIL: TestExpiry", "no record of verifying", "default-src &#39;none&#39;", "!connect-src", "!http")...)
+	holds(t, p.report((*Source).HTML), append(both, "package store", "--- FAIL: TestExpiry", "no record of verifying", "default-src &#39;none&#39;", "!connect-src", "!://")...)
 	holds(t, p.report((*Source).Markdown), append(both, "| 2: By hand | done |  | not by belay |")...)
 }
 
