@@ -61,7 +61,8 @@ type MakeCommit struct {
 	Verified string
 	// Passed are the checks that the tree has passed.
 	Passed []string
-	// Reuse is a commit of this very work, which a hook made.
+	At     time.Time
+	// Reuse is a commit that a hook rewrote. It serves if it holds this very work.
 	Reuse string
 	// Revert takes back what a hook rewrites and does not stage.
 	Revert bool

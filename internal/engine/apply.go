@@ -36,7 +36,7 @@ func (s *State) Apply(e Event) {
 	case Moved:
 		s.move(e.Commit.ID)
 	case Undone:
-		s.Tip, s.FinalDue = e.Commit.ID, s.FinalDue && e.Phase != ""
+		s.move(e.Commit.Parent)
 		delete(s.Handed, e.Phase)
 	default:
 		if p := s.Progress(e.Phase); p != nil {
@@ -55,6 +55,9 @@ func (s *State) start(run *Run) {
 	s.Limits, s.WaitUntil, s.Unusable = 0, time.Time{}, ""
 	s.move(run.Head)
 	for _, p := range s.Open {
+		if !p.ToLand {
+			p.Made = nil
+		}
 		// Between runs the plan and the settings are the user's to change. In a
 		// conversation the agent can reach them, so there they stay frozen.
 		if run.Driver.Unattended() {
@@ -121,6 +124,8 @@ func (s *State) advance(p *Progress, e Event) {
 	switch e.Kind {
 	case Resumed:
 		p.Dirty = true
+	case Amended:
+		p.Claimed, p.Attempts = false, 0
 	case Marked:
 		s.marked(p, e.Mark)
 	case Skipped:
@@ -132,7 +137,7 @@ func (s *State) advance(p *Progress, e Event) {
 	case StepOpened:
 		s.Steps, s.RunSteps = e.Step.ID, s.RunSteps+1
 		p.Step, p.Unguarded, p.Attended = e.Step, true, !s.Run.Driver.Unattended()
-		p.Row = e.Step.Task
+		p.Row, p.Made = e.Step.Task, nil
 		if e.Step.Kind.attempts() {
 			p.Attempts++
 		}
@@ -254,7 +259,7 @@ func (p *Progress) checkedFailing(c *Checks, failure *Result) {
 	unprovable := len(c.Commands) == 0 || len(p.Adopted) > 0
 	switch {
 	case p.goal() == Red && (failure != nil || unprovable):
-		p.RedTree, p.RedProved = p.Audit.Tree, failure != nil
+		p.RedFrom, p.RedTree, p.RedProved = p.From, p.Audit.Tree, failure != nil
 		p.Claimed, p.Attempts, p.Stalled = false, 0, false
 	case failure != nil:
 		p.Proof.Failing = failure.Command

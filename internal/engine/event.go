@@ -19,6 +19,7 @@ type Kind string
 const (
 	Started    Kind = "started"     // a driver took up the plan: Run
 	Resumed    Kind = "resumed"     // the work may have changed while belay was away
+	Amended    Kind = "amended"     // the user added tasks to the open phase
 	Began      Kind = "began"       // a phase was frozen: Begin
 	Marked     Kind = "marked"      // the plan was marked: Mark
 	StepOpened Kind = "step_opened" // Step
@@ -217,10 +218,11 @@ type Merge struct {
 // A Commit is a phase's commit, or an attempt at one.
 type Commit struct {
 	ID       string `json:"id,omitempty"`
+	Parent   string `json:"parent,omitempty"`
 	Subject  string `json:"subject,omitempty"`
 	Verified string `json:"verified,omitempty"`
-	// Tree is the work that it holds, the plan aside.
-	Tree string `json:"tree,omitempty"`
+	// At is the time that its marks carry.
+	At time.Time `json:"at,omitzero"`
 
 	// Output is what a commit hook printed as it failed.
 	Output string `json:"output,omitempty"`

@@ -193,11 +193,12 @@ func (d decision) commit(p *Progress, ph *plan.Phase) Deed {
 	c := MakeCommit{
 		Message:  p.Message,
 		Verified: d.verified(p, ph),
+		At:       d.now,
 		Passed:   p.Proof.Passed,
 		Revert:   p.Rewrites >= mostRewrites,
 	}
 	c.Marks = d.doneMarks(p, ph, c.Verified)
-	if p.Made != nil && p.Made.Tree == p.Audit.Tree {
+	if p.Made != nil {
 		c.Reuse = p.Made.ID
 	}
 	return c
@@ -207,6 +208,7 @@ func (d decision) land(p *Progress, ph *plan.Phase) Deed {
 	if deed, passed := d.takeTurn(p, ph); !passed {
 		return deed
 	}
+	d.now = p.Made.At
 	return Land{Commit: *p.Made, Marks: d.doneMarks(p, ph, p.Made.Verified)}
 }
 

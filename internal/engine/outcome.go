@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"belay/internal/plan"
 )
@@ -20,15 +21,15 @@ func (d decision) halt() *Stop {
 	case d.Unusable != "":
 		return &Stop{Reason: NoAgent, Safe: safe,
 			Message: fmt.Sprintf("The agent %s cannot be used: %s", d.Run.Agent, d.Unusable),
-			Next:    "Put that right, or choose another with --agent, then: " + d.again()}
+			Next:    "Put that right, or choose another with --agent, then: " + d.Again()}
 	case d.Run.Budget > 0 && d.Run.Budget-d.RunCost.USD < cent:
 		return &Stop{Reason: OutOfBudget, Safe: safe,
 			Message: fmt.Sprintf("The budget of $%.2f is spent.", d.Run.Budget),
-			Next:    "To spend more: " + d.again() + " --budget USD"}
+			Next:    "To spend more: " + d.Again() + " --budget USD"}
 	case d.RunSteps >= d.Run.backstop():
 		return &Stop{Reason: Backstop, Safe: safe,
 			Message: fmt.Sprintf("The run took %d steps, more than its phases can need.", d.RunSteps),
-			Next:    "See what went round in circles with belay log, then: " + d.again()}
+			Next:    "See what went round in circles with belay log, then: " + d.Again()}
 	default:
 		return nil
 	}
@@ -72,7 +73,7 @@ func (d decision) outcome() Stop {
 		stop := Stop{Reason: PhaseDone, Safe: "Nothing was committed. The work is in your tree.",
 			Message: fmt.Sprintf("Phase %s is done.", d.Uncommitted.Phase), Next: "Review it and commit it."}
 		if len(left) > 0 {
-			stop.Next = "Review it and commit it, then: " + d.again()
+			stop.Next = "Review it and commit it, then: " + d.Again()
 		}
 		if len(d.Handed[d.Uncommitted.Phase]) == 0 {
 			return stop
@@ -88,7 +89,7 @@ func (d decision) outcome() Stop {
 	}
 	if d.plan.Next() != nil {
 		return Stop{Reason: HandedOff, Message: "What is left of the plan needs a person.",
-			Next: "Do each task and mark it done, or pass over it with belay skip, then: " + d.again()}
+			Next: "Do each task and mark it done, or pass over it with belay skip, then: " + d.Again()}
 	}
 	return Stop{Reason: PlanDone, Message: fmt.Sprintf("%s is done.", d.Name)}
 }
@@ -110,11 +111,11 @@ func (s *State) Obstacle(pl *plan.Plan) *Stop {
 			stops = append(stops, Stop{Reason: OutOfBudget, Safe: p.safe(),
 				Message: fmt.Sprintf("Phase %s has reached the cap on one phase: $%.2f, or %d tokens where only those are reported.",
 					p.ID, d.Run.phaseCap(), int64(d.Run.phaseCap()*TokensPerUSD)),
-				Next: fmt.Sprintf("Raise phase_budget in belay.yaml, or allow as much again: belay retry %s && %s", d.quoted(), d.again())})
+				Next: fmt.Sprintf("Raise phase_budget in belay.yaml, or allow as much again: belay retry %s && %s", d.quoted(), d.Again())})
 		case d.held(ph):
 			stops = append(stops, Stop{Reason: Held,
 				Message: fmt.Sprintf("%s waits for your approval.", Subject(ph)),
-				Next:    fmt.Sprintf("To let it go: belay approve %s && %s", quote(ph.ID), d.again())})
+				Next:    fmt.Sprintf("To let it go: belay approve %s && %s", Quote(ph.ID), d.Again())})
 		}
 	}
 	if len(stops) == 0 {
@@ -128,7 +129,7 @@ func (s *State) Obstacle(pl *plan.Plan) *Stop {
 
 func (d decision) blockedStop(p *Progress, ph *plan.Phase) Stop {
 	f := Fault{Message: cmp.Or(ph.Reason, "the plan marks it so")}
-	stop := Stop{Reason: IsBlocked, Next: fmt.Sprintf("Mend it or edit the plan, then: belay retry %s && %s", d.quoted(), d.again())}
+	stop := Stop{Reason: IsBlocked, Next: fmt.Sprintf("Mend it or edit the plan, then: belay retry %s && %s", d.quoted(), d.Again())}
 	what := "Phase " + ph.ID
 	if p != nil {
 		f, stop.Safe = *cmp.Or(p.Blocked, &f), p.safe()
@@ -148,26 +149,46 @@ func (p *Progress) safe() string {
 	return "Nothing of it was committed. The work is in " + cmp.Or(p.Dir, "your tree") + "."
 }
 
-// again is the command that goes on with the plan.
-func (d decision) again() string {
-	verb := "next"
-	if d.Run.Driver.Unattended() {
-		verb = string(d.Run.Driver)
+// Again returns the command that goes on with the plan.
+func (s *State) Again() string {
+	verb := "run"
+	switch s.Run.Driver {
+	case Implement:
+		verb = "implement"
+	case Conversation, MCP:
+		verb = "next"
 	}
-	command := "belay " + verb + " " + d.quoted()
-	if d.Run.Home != "" {
-		command += " --worktree"
-	}
-	return command
+	return "belay " + verb + " " + s.quoted()
 }
 
-func (d decision) quoted() string { return quote(d.Name) }
+func (s *State) quoted() string { return Quote(s.Name) }
 
-// quote makes a word safe to paste into a shell.
-func quote(word string) string {
+// Quote makes a word safe to paste into a shell.
+func Quote(word string) string {
 	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./-"
 	if strings.Trim(word, plain) == "" {
 		return word
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+// Idle returns how a run on the given terms would stop without having done
+// anything, or nil if it has something to do.
+func (s *State) Idle(pl *plan.Plan, run Run) *Stop {
+	trial := *s
+	trial.Open = nil
+	for _, p := range s.Open {
+		if p.Blocked == nil || !p.Shown || pl.Phase(p.ID) == nil || !p.Final && pl.Phase(p.ID).State.Finished() {
+			return nil
+		}
+		blocked := *p
+		blocked.Dirty, blocked.Stale = false, false
+		trial.Open = append(trial.Open, &blocked)
+	}
+	trial.Run, trial.RunSteps, trial.RunPhases, trial.RunCost, trial.Unusable = run, 0, 0, Cost{}, ""
+	if len(trial.Decide(pl, time.Time{})) > 0 {
+		return nil
+	}
+	stop := trial.Outcome(pl)
+	return &stop
 }

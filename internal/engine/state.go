@@ -114,10 +114,10 @@ type Progress struct {
 	InCommit      bool
 
 	Proof Proof
-	// RedTree is the work as it was when its tests had been written, and
-	// RedProved is set if belay saw them fail.
-	RedTree   string
-	RedProved bool
+	// RedTree is the work as it was when its tests had been written, on top of
+	// RedFrom. RedProved is set if belay saw them fail.
+	RedFrom, RedTree string
+	RedProved        bool
 	// Excused is the TestsID of the test changes that a reviewer accepted.
 	Excused                            string
 	Reviewed, CrossChecked, Remembered bool

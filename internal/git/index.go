@@ -24,22 +24,23 @@ func (r Repo) Index() Index { return Index{repo: r} }
 
 // OwnIndex returns an index that only belay uses, so that nothing an agent
 // stages or hides has any bearing on it. It starts as a copy of the user's, to
-// spare git from reading every file. With fresh unset, an earlier copy is reused.
-func (r Repo) OwnIndex(ctx context.Context, fresh bool) (Index, error) {
-	x := Index{repo: r, file: filepath.Join(r.StateDir(), "index")}
+// spare git from reading every file; hidden lists the files whose changes the
+// user's index overlooks. With fresh unset, an earlier copy is reused.
+func (r Repo) OwnIndex(ctx context.Context, fresh bool) (x Index, hidden []string, err error) {
+	x = Index{repo: r, file: filepath.Join(r.StateDir(), "index")}
 	_ = os.Remove(x.file + ".lock")
 	if _, err := os.Stat(x.file); err == nil && !fresh {
-		return x, nil
+		return x, nil, nil
 	}
 	draft := Index{repo: r, file: x.file + ".new"}
 	_ = os.Remove(draft.file + ".lock")
 	if err := draft.copyFrom(filepath.Join(r.GitDir, "index")); err != nil {
-		return x, err
+		return x, nil, err
 	}
-	if err := draft.unhide(ctx); err != nil {
-		return x, err
+	if hidden, err = draft.unhide(ctx); err != nil {
+		return x, nil, err
 	}
-	return x, os.Rename(draft.file, x.file)
+	return x, hidden, os.Rename(draft.file, x.file)
 }
 
 func (x Index) copyFrom(path string) error {
@@ -60,10 +61,10 @@ func (x Index) copyFrom(path string) error {
 
 // unhide clears the flags that make git overlook a change. Files that a sparse
 // checkout leaves out keep theirs.
-func (x Index) unhide(ctx context.Context) error {
+func (x Index) unhide(ctx context.Context) ([]string, error) {
 	out, err := x.do(ctx, "", "ls-files", "-v", "-z")
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var assumed, skipped []string
 	for _, entry := range fields(out) {
@@ -77,7 +78,8 @@ func (x Index) unhide(ctx context.Context) error {
 			}
 		}
 	}
-	return errors.Join(x.update(ctx, assumed, "--no-assume-unchanged"), x.update(ctx, skipped, "--no-skip-worktree"))
+	return slices.Concat(assumed, skipped),
+		errors.Join(x.update(ctx, assumed, "--no-assume-unchanged"), x.update(ctx, skipped, "--no-skip-worktree"))
 }
 
 func (x Index) call(stdin string, args ...string) call {
@@ -111,6 +113,12 @@ func (x Index) Drop(ctx context.Context, paths []string) error {
 	return x.update(ctx, paths, "--force-remove")
 }
 
+// Holds returns the paths in the index, sorted.
+func (x Index) Holds(ctx context.Context) ([]string, error) {
+	out, err := x.do(ctx, "", "ls-files", "-z")
+	return fields(out), err
+}
+
 // Tree stores what the index holds and returns its id.
 func (x Index) Tree(ctx context.Context) (string, error) {
 	out, err := x.do(ctx, "", "write-tree")
@@ -123,9 +131,9 @@ func (x Index) Reset(ctx context.Context, tree string) error {
 	return err
 }
 
-// Checkout resets the index to tree and writes the changed files, which lead to
-// that tree, over whatever is there. It touches no other file.
-func (x Index) Checkout(ctx context.Context, tree string, changes []Change) error {
+// Checkout carries out changes that lead to what the index holds, over whatever
+// is in their way. It touches no other file.
+func (x Index) Checkout(ctx context.Context, changes []Change) error {
 	var write []string
 	for _, c := range changes {
 		if c.New != "" {
@@ -134,8 +142,8 @@ func (x Index) Checkout(ctx context.Context, tree string, changes []Change) erro
 			return err
 		}
 	}
-	if err := x.Reset(ctx, tree); err != nil || len(write) == 0 {
-		return err
+	if len(write) == 0 {
+		return nil
 	}
 	_, err := x.do(ctx, nul(write), "checkout-index", "--force", "--index", "-z", "--stdin")
 	return err

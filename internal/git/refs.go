@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 // Resolve returns the object that a revision names, or "" if there is none.
@@ -53,11 +54,11 @@ func (r Repo) ValidBranch(ctx context.Context, name string) (bool, error) {
 	return r.ask(ctx, "check-ref-format", "refs/heads/"+name)
 }
 
-// Switch checks out a branch, or with create makes it here first.
+// Switch checks out a branch, or with create first puts it here.
 func (r Repo) Switch(ctx context.Context, branch string, create bool) error {
 	args := []string{"switch", "--quiet", "--no-guess", branch}
 	if create {
-		args = []string{"switch", "--quiet", "--no-track", "--create", branch}
+		args = []string{"switch", "--quiet", "--no-track", "--force-create", branch}
 	}
 	_, err := r.do(ctx, call{args: args, hooks: true})
 	return err
@@ -133,4 +134,13 @@ func (r Repo) Log(ctx context.Context, revisions string, limit int) ([]Logged, e
 		log = append(log, c)
 	}
 	return log, err
+}
+
+// CommitTime returns when a commit was made.
+func (r Repo) CommitTime(ctx context.Context, commit string) (time.Time, error) {
+	out, err := r.line(ctx, "log", "-1", "--no-show-signature", "--format=%cI", commit, "--")
+	if err != nil {
+		return time.Time{}, err
+	}
+	return time.Parse(time.RFC3339, out)
 }

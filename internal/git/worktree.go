@@ -8,7 +8,7 @@ import (
 )
 
 // AddWorktree checks out a commit in a new work tree at dir. With a branch, it
-// checks that out instead, and makes it at the commit if one is given.
+// checks that out instead, and first puts it at the commit if one is given.
 func (r Repo) AddWorktree(ctx context.Context, dir, branch, commit string) (Repo, error) {
 	args := []string{"worktree", "add", "--quiet"}
 	switch {
@@ -17,7 +17,7 @@ func (r Repo) AddWorktree(ctx context.Context, dir, branch, commit string) (Repo
 	case commit == "":
 		args = append(args, dir, branch)
 	default:
-		args = append(args, "--no-track", "-b", branch, dir, commit)
+		args = append(args, "--no-track", "-B", branch, dir, commit)
 	}
 	if _, err := r.do(ctx, call{args: args, hooks: true}); err != nil {
 		return Repo{}, err

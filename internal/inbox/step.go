@@ -21,6 +21,7 @@ const (
 	EnvStep  = "BELAY_STEP"
 	EnvPhase = "BELAY_PHASE"
 	EnvPlan  = "BELAY_PLAN"
+	EnvRoot  = "BELAY_ROOT"
 )
 
 // InStep reports whether this process descends from an agent that belay started.
@@ -78,10 +79,12 @@ func Posted(r git.Repo) (*Notice, error) {
 	return &n, nil
 }
 
-// Dir returns the folder for an agent's answers in the work tree at root,
-// making it if need be. The folder ignores itself.
+// Path returns the folder for an agent's answers in the work tree at root.
+func Path(root string) string { return filepath.Join(root, ".belay") }
+
+// Dir is [Path], and makes the folder if need be. The folder ignores itself.
 func Dir(root string) (string, error) {
-	dir := filepath.Join(root, ".belay")
+	dir := Path(root)
 	ignore := filepath.Join(dir, ".gitignore")
 	if _, err := os.Stat(ignore); err == nil {
 		return dir, nil

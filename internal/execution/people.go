@@ -1,0 +1,304 @@
+package execution
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"belay/internal/engine"
+	"belay/internal/exit"
+	"belay/internal/git"
+	"belay/internal/plan"
+	"belay/internal/text"
+	"belay/internal/verify"
+)
+
+// Retry clears every block, and the attempts and cost of the phases under way.
+// It returns the phases that were blocked or under way.
+func (x *Execution) Retry(ctx context.Context) (phases []string, err error) {
+	if err := x.pause(ctx); err != nil {
+		return nil, err
+	}
+	for _, ph := range x.file.Phases {
+		if ph.State != plan.Blocked {
+			continue
+		}
+		if err := x.unblock(&ph); err != nil {
+			return nil, err
+		}
+		phases = append(phases, ph.ID)
+	}
+	for _, p := range x.state.Open {
+		if !slices.Contains(phases, p.ID) {
+			phases = append(phases, p.ID)
+		}
+	}
+	if len(phases) == 0 {
+		for id := range x.state.Handed {
+			phases = append(phases, id)
+		}
+		slices.Sort(phases)
+	}
+	return phases, x.record(engine.Event{Kind: engine.Retried})
+}
+
+func (x *Execution) unblock(ph *plan.Phase) error {
+	m := plan.Mark{Phase: ph.ID, State: plan.Started}
+	for _, t := range ph.Tasks {
+		if t.State == plan.Blocked && x.file.Format == plan.Table {
+			m.Tasks = append(m.Tasks, t.ID)
+		}
+	}
+	// A row that shows as started has work behind it.
+	if len(m.Tasks) > 0 && x.state.Progress(ph.ID) == nil {
+		m.State = plan.Open
+	}
+	return x.mark(m)
+}
+
+// pause ends what a conversation has going, so that a person can step in.
+func (x *Execution) pause(ctx context.Context) error {
+	if err := verify.Stop(ctx, x.home.StateDir(), x.home.Root); err != nil {
+		return err
+	}
+	return x.cut(ctx, "a person stepped in")
+}
+
+// Abort ends the open step and keeps its work. It reports whether there was one.
+func (x *Execution) Abort(ctx context.Context) (bool, error) {
+	open := x.state.OpenStep() != nil
+	if err := x.pause(ctx); err != nil {
+		return open, err
+	}
+	if underWay(x.state) == nil {
+		if err := x.home.Close(); err != nil {
+			return open, err
+		}
+	}
+	if !x.state.Live {
+		return open, nil
+	}
+	return open, x.record(engine.Event{Kind: engine.Stopped, Stop: &engine.Stop{
+		Reason: engine.Interrupted, Message: "Aborted.", Safe: "The work is kept.", Next: "To go on: " + x.state.Again(),
+	}})
+}
+
+// Approve lets a phase that waits for approval go.
+func (x *Execution) Approve(id string) error {
+	switch ph := x.file.Phase(id); {
+	case ph == nil:
+		return exit.Refused.Errorf("%s has no phase %q. See: belay status", x.file.Name, id)
+	case !ph.NeedsApproval:
+		return exit.Refused.Errorf("phase %s needs no approval: it has no line `Approval: required`", id)
+	case ph.State.Finished():
+		return exit.Refused.Errorf("phase %s is %s already", id, ph.State)
+	}
+	return x.record(engine.Event{Kind: engine.Approved, Phase: id})
+}
+
+// Skip passes over the phase or the task with the given id. It says what it did.
+func (x *Execution) Skip(ctx context.Context, id, why string) (string, error) {
+	if _, _, err := x.lookUp(id); err != nil {
+		return "", err
+	}
+	if err := x.pause(ctx); err != nil {
+		return "", err
+	}
+	ph, task, err := x.lookUp(id)
+	if err != nil {
+		return "", err
+	}
+	m := plan.Mark{Phase: ph.ID, State: plan.Skipped, Reason: short(why, longestReason), At: time.Now()}
+	told := fmt.Sprintf("Phase %s is skipped.", ph.ID)
+	if task != nil {
+		m.Tasks, told = []string{task.ID}, fmt.Sprintf("Task %s is skipped.", task.ID)
+	}
+	skipped, err := x.file.Mark(m)
+	if err != nil {
+		return "", err
+	}
+	// With nothing of the phase done, its work is not for any commit.
+	if p := x.state.Progress(ph.ID); p != nil && (task == nil || skipped.Phase(ph.ID).State == plan.Skipped) {
+		ref, err := x.shelve(ctx, p, "it was skipped")
+		if err != nil {
+			return "", err
+		}
+		if ref != "" {
+			told += " Its work is shelved as " + ref + "."
+		}
+	}
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if err := x.apply(m); err != nil {
+		return "", err
+	}
+	return told, x.recordLocked(engine.Event{Kind: engine.Skipped, Phase: ph.ID, Mark: &m})
+}
+
+// lookUp returns the unfinished phase with the id, or else the task and its phase.
+func (x *Execution) lookUp(id string) (*plan.Phase, *plan.Task, error) {
+	if ph := x.file.Phase(id); ph != nil {
+		if ph.State.Finished() && x.state.Progress(id) == nil {
+			return nil, nil, exit.Refused.Errorf("phase %s is %s already", id, ph.State)
+		}
+		return ph, nil, nil
+	}
+	var finished *plan.Task
+	for i := range x.file.Phases {
+		ph := &x.file.Phases[i]
+		switch t := ph.Task(id); {
+		case t == nil:
+		case x.file.Format == plan.Blocks:
+			return nil, nil, exit.Refused.Errorf("a block is skipped whole: belay skip %s WHY", ph.ID)
+		case t.State.Finished():
+			finished = t
+		default:
+			return ph, t, nil
+		}
+	}
+	if finished != nil {
+		return nil, nil, exit.Refused.Errorf("task %s is %s already", id, finished.State)
+	}
+	return nil, nil, exit.Refused.Errorf("%s has no phase or task %q. See: belay status", x.file.Name, id)
+}
+
+// shelve takes a phase's work out of its work tree and ends the phase. It
+// returns the ref that keeps the work, or "" if there was none.
+func (x *Execution) shelve(ctx context.Context, p *engine.Progress, why string) (ref string, err error) {
+	ws, err := x.workspace(p)
+	if err != nil {
+		return "", err
+	}
+	head, _, err := ws.Head(ctx)
+	if err != nil {
+		return "", err
+	}
+	from := p.From
+	if head != p.Head {
+		from = head
+	}
+	snap, err := ws.Snapshot(ctx, head)
+	if err != nil {
+		return "", err
+	}
+	// Only the files that the phase itself changed are taken away: the others are
+	// what the user has done since it stopped.
+	work, err := ws.Rewritten(ctx, p.From, p.Audit.Tree)
+	if err != nil {
+		return "", err
+	}
+	if len(work) > 0 {
+		if ref, err = ws.Shelve(ctx, head, snap.Tree, "The work of phase "+text.Line(p.ID)+", when "+why); err != nil {
+			return "", err
+		}
+		if err := ws.Reset(ctx, from, work); err != nil {
+			return "", err
+		}
+	}
+	if err := x.close(p, engine.Event{Kind: engine.Dropped, Text: why}); err != nil {
+		return "", err
+	}
+	return ref, x.tidy(ctx, nil)
+}
+
+// LastPhase returns the commit that Undo would take back, and the name of its plan.
+func (p *Project) LastPhase(ctx context.Context) (commit git.Logged, planName string, err error) {
+	if p.Repo == nil {
+		return commit, "", exit.Refused.Wrap(git.ErrNoRepository)
+	}
+	repo := *p.Repo
+	states, err := p.States()
+	if err != nil {
+		return commit, "", err
+	}
+	if home := homeOf(states.Of(states.Last)); home != "" {
+		if repo, err = git.Locate(home); err != nil {
+			return commit, "", err
+		}
+	}
+	log, _ := repo.Log(ctx, "HEAD", 1)
+	if len(log) == 0 || log[0].Trailers[trailerPhase] == "" || log[0].Parent == "" {
+		return commit, "", cmp.Or(ctx.Err(), exit.Refused.Errorf("the last commit here is not a phase's, so there is nothing for belay to take back"))
+	}
+	return log[0], log[0].Trailers[trailerPlan], nil
+}
+
+// Undo takes a phase's commit, which must be the last, off the branch, and opens
+// the phase again. It says what it did.
+func (x *Execution) Undo(ctx context.Context, commit git.Logged) (string, error) {
+	id, final := commit.Trailers[trailerPhase], commit.Trailers[trailerStep] != ""
+	switch head, _, err := x.home.Head(ctx); {
+	case err != nil:
+		return "", err
+	case head != commit.ID:
+		return "", exit.Refused.Errorf("the branch has moved on. Nothing was changed")
+	case x.state.Uncommitted != nil && x.state.Uncommitted.Head == head:
+		return "", exit.Refused.Errorf("phase %s is done on top of that commit, and not committed.\nCommit it or discard it first", x.state.Uncommitted.Phase)
+	case slices.ContainsFunc(x.state.Open, func(p *engine.Progress) bool { return p.Dir != "" }):
+		return "", exit.Refused.Errorf("other phases are under way in worktrees, and build on that commit.\nFinish them or skip them first")
+	}
+	if err := cmp.Or(x.noOperation(), x.pause(ctx)); err != nil {
+		return "", err
+	}
+
+	var told string
+	if p := underWay(x.state); p != nil {
+		ref, err := x.shelve(ctx, p, "the phase before it was undone")
+		if err == nil && !p.Final && x.file.Phase(p.ID) != nil {
+			err = x.mark(plan.Mark{Phase: p.ID, State: plan.Open})
+		}
+		if err != nil {
+			return "", err
+		}
+		if ref != "" {
+			told = fmt.Sprintf("\nThe unfinished work of phase %s is shelved as %s.", p.ID, ref)
+		}
+	}
+	ref, err := x.home.ShelveCommit(ctx, commit.ID)
+	if err != nil {
+		return "", err
+	}
+	collisions, err := x.home.Move(ctx, commit.ID, commit.Parent)
+	if err != nil {
+		return "", err
+	}
+	if len(collisions) > 0 {
+		return "", exit.Refused.Errorf("taking back phase %s would overwrite your changes to %s.\nCommit them or stash them first", id, text.List(collisions))
+	}
+	if !final && x.file.Phase(id) != nil {
+		if err := x.reopen(ctx, id, commit.Parent); err != nil {
+			return "", err
+		}
+	}
+	if err := x.home.MoveHead(ctx, commit.ID, commit.Parent, "undo"); err != nil {
+		return "", err
+	}
+	if err := x.home.Committed(ctx, commit.Parent, false); err != nil {
+		return "", err
+	}
+	undone := &engine.Commit{ID: commit.ID, Parent: commit.Parent, Subject: commit.Subject}
+	return fmt.Sprintf("Took back %q. The commit is kept as %s.%s", commit.Subject, ref, told),
+		x.record(engine.Event{Kind: engine.Undone, Phase: id, Commit: undone})
+}
+
+// reopen takes back a phase's marks. Where nothing else has changed in the plan
+// since the commit before, it gets the very bytes that it had there.
+func (x *Execution) reopen(ctx context.Context, id, before string) error {
+	open, err := x.file.Mark(plan.Mark{Phase: id, State: plan.Open, At: time.Now()})
+	if err != nil {
+		return err
+	}
+	was, err := x.planAt(ctx, before)
+	if err != nil {
+		return err
+	}
+	sameState := func(a, b plan.Phase) bool { return a.ID == id || a.State == b.State }
+	if was != nil && was.Format != plan.Blocks && was.Fingerprint() == open.Fingerprint() &&
+		slices.EqualFunc(was.Phases, open.Phases, sameState) && was.Phase(id).State != plan.Blocked && !was.Phase(id).State.Finished() {
+		open = was
+	}
+	x.file = open
+	return open.Save()
+}

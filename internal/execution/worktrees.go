@@ -1,0 +1,276 @@
+package execution
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"belay/internal/atomicfile"
+	"belay/internal/config"
+	"belay/internal/engine"
+	"belay/internal/exit"
+	"belay/internal/git"
+	"belay/internal/proc"
+	"belay/internal/text"
+	"belay/internal/workspace"
+)
+
+// worktrees are the work trees in which phases run side by side. One that a
+// phase has landed from serves the next, which spares a checkout and a setup.
+type worktrees struct {
+	// mu also has git add one at a time: two at once can trip over each other.
+	mu    sync.Mutex
+	open  map[string]*workspace.Workspace
+	taken map[string]bool
+}
+
+func (w *worktrees) release(dir string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	delete(w.taken, dir)
+}
+
+func (w *worktrees) flush() (err error) {
+	for _, ws := range w.open {
+		err = errors.Join(err, ws.Flush())
+	}
+	return err
+}
+
+func (w *worktrees) workRef(dir string) string {
+	return workspace.New(git.Repo{}, filepath.Base(dir)).WorkRef()
+}
+
+// beside returns a folder next to the user's checkout. Inside it, a worktree
+// would be found by the project's own tools; under .git, sandboxes bar it.
+func (x *Execution) beside(name string) string { return filepath.Join(x.project.Root+".belay", name) }
+
+func (x *Execution) jobDir(n int) string { return x.beside(fmt.Sprintf("%s_job%d", x.home.Name(), n)) }
+
+// workspace returns the work tree of a phase.
+func (x *Execution) workspace(p *engine.Progress) (*workspace.Workspace, error) {
+	if p.Dir == "" {
+		return x.home, nil
+	}
+	x.worktrees.mu.Lock()
+	defer x.worktrees.mu.Unlock()
+	ws := x.worktrees.open[p.Dir]
+	if ws == nil {
+		repo, err := git.Locate(p.Dir)
+		if err != nil || repo.Root != p.Dir {
+			return nil, fmt.Errorf("%s is no longer a worktree: %w", p.Dir, cmp.Or(err, git.ErrNoRepository))
+		}
+		ws = workspace.New(repo, filepath.Base(p.Dir))
+		if x.worktrees.open == nil {
+			x.worktrees.open = map[string]*workspace.Workspace{}
+		}
+		x.worktrees.open[p.Dir] = ws
+	}
+	ws.LeftOut = x.home.LeftOut
+	if !p.AllowTestChanges {
+		ws.LeftOut = append(slices.Clip(ws.LeftOut), config.FileName)
+	}
+	return ws, nil
+}
+
+// acquire returns a free worktree, set up and at the tip of the plan's branch.
+func (x *Execution) acquire(ctx context.Context, phase string) (*workspace.Workspace, error) {
+	x.mu.Lock()
+	tip, dir := x.tip(), ""
+	x.worktrees.mu.Lock()
+	for n := 1; dir == "" || x.worktrees.taken[dir] || x.inUse(dir); n++ {
+		dir = x.jobDir(n)
+	}
+	if x.worktrees.taken == nil {
+		x.worktrees.taken = map[string]bool{}
+	}
+	x.worktrees.taken[dir] = true
+	x.worktrees.mu.Unlock()
+	x.mu.Unlock()
+
+	fresh, err := x.addWorktree(ctx, dir, "", tip)
+	if err != nil {
+		return nil, err
+	}
+	ws, err := x.workspace(&engine.Progress{Begin: engine.Begin{Dir: dir}})
+	if err != nil {
+		return nil, err
+	}
+	if !fresh {
+		if err := x.turnTo(ctx, ws, tip); err != nil {
+			return nil, err
+		}
+	}
+	return ws, x.setUp(ctx, ws, phase, tip)
+}
+
+// tip is the commit that the plan's branch is at. The lock is held.
+func (x *Execution) tip() string { return cmp.Or(x.starting, x.state.Tip) }
+
+func (x *Execution) inUse(dir string) bool {
+	for _, s := range x.journal.States.Plans {
+		if slices.ContainsFunc(s.Open, func(p *engine.Progress) bool { return p.Dir == dir }) {
+			return true
+		}
+	}
+	return false
+}
+
+// readyPath is the file that says at which commit a worktree was last set up.
+// One without it was never worked in.
+func readyPath(repo git.Repo) string { return filepath.Join(repo.StateDir(), "ready") }
+
+// addWorktree makes the worktree at dir, unless it is there and ready.
+func (x *Execution) addWorktree(ctx context.Context, dir, branch, commit string) (fresh bool, err error) {
+	if repo, err := git.Locate(dir); err == nil && repo.Root == dir && exists(readyPath(repo)) {
+		return false, nil
+	}
+	x.worktrees.mu.Lock()
+	defer x.worktrees.mu.Unlock()
+	delete(x.worktrees.open, dir)
+	if err := x.project.Repo.RemoveWorktree(dir); err != nil {
+		return false, err
+	}
+	if _, err := x.project.Repo.AddWorktree(ctx, dir, branch, commit); err != nil {
+		return false, exit.Refused.Wrap(fmt.Errorf("make a worktree at %s: %w", dir, err))
+	}
+	return true, nil
+}
+
+// turnTo brings a worktree that no phase is using to a commit.
+func (x *Execution) turnTo(ctx context.Context, ws *workspace.Workspace, commit string) error {
+	ws.BreakLocks(ctx)
+	head, tree, err := ws.Head(ctx)
+	if err != nil {
+		return err
+	}
+	snap, err := ws.Snapshot(ctx, head)
+	if err != nil {
+		return err
+	}
+	if snap.Tree != tree {
+		ref, err := ws.Shelve(ctx, head, snap.Tree, "Work found in "+ws.Name())
+		if err == nil && ws.UnderWay() {
+			err = x.warn("", "%s held work that the journal knows nothing of. It is kept as %s.", ws.Root, ref)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := ws.Restore(ctx, snap.Tree, commit); err != nil {
+		return err
+	}
+	if err := ws.Reset(ctx, commit, ws.LeftOut); err != nil {
+		return err
+	}
+	return cmp.Or(ws.PutHead(ctx, "", commit), ws.Committed(ctx, commit, false))
+}
+
+// setUp runs the setup commands in a worktree that is new, or whose
+// dependencies have changed since they last ran.
+func (x *Execution) setUp(ctx context.Context, ws *workspace.Workspace, phase, commit string) error {
+	if last := readIfAny(readyPath(ws.Repo)); last != nil {
+		if len(x.Settings.Setup) == 0 {
+			return nil
+		}
+		changes, err := ws.Diff(ctx, string(last), commit)
+		if err != nil || !slices.ContainsFunc(git.Paths(changes), namesDependencies) {
+			return err
+		}
+	}
+	if len(x.Settings.Setup) > 0 {
+		before, err := ws.Snapshot(ctx, commit)
+		if err != nil {
+			return err
+		}
+		for _, command := range x.Settings.Setup {
+			if err := x.runSetup(ctx, ws, phase, command); err != nil {
+				return err
+			}
+		}
+		// Nothing that setup makes or rewrites is a phase's work.
+		wake, err := ws.Wake(ctx, before.Tree, time.Time{})
+		if err == nil && wake.Tree != before.Tree {
+			err = ws.Restore(ctx, wake.Tree, before.Tree)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return atomicfile.Write(readyPath(ws.Repo), []byte(commit), 0o600)
+}
+
+func (x *Execution) runSetup(ctx context.Context, ws *workspace.Workspace, phase, command string) error {
+	x.Show(engine.Event{Kind: engine.Running, Phase: phase, Text: command})
+	out := proc.NewOutput(4 << 10)
+	result, err := proc.Run(ctx, proc.Spec{
+		Argv: proc.Shell(command), Dir: ws.Root, Env: []string{"CI=1", "BELAY_CHECKOUT=" + x.project.Root},
+		Stdout: out, Stderr: out, Timeout: x.Settings.CheckTimeout, Ledger: x.Ledger(),
+	})
+	if err == nil && !result.OK() {
+		err = exit.Refused.Errorf("the setup command `%s` fails in a new worktree:\n%s\nMend `setup:` in %s",
+			command, indent(out.String()), config.FileName)
+	}
+	return err
+}
+
+func namesDependencies(file string) bool {
+	name := path.Base(file)
+	return strings.HasPrefix(name, "requirements") || strings.Contains(name, "lock") && path.Ext(name) != ".go" ||
+		slices.Contains([]string{"package.json", "pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "Gemfile", "composer.json"}, name)
+}
+
+func indent(output string) string {
+	return "  " + strings.ReplaceAll(strings.TrimSpace(text.Plain(output)), "\n", "\n  ")
+}
+
+// tidy removes the worktrees that hold no work.
+func (x *Execution) tidy(ctx context.Context, stop *engine.Stop) error {
+	entries, err := os.ReadDir(x.beside(""))
+	if err != nil {
+		return nil //nolint:nilerr // There are none.
+	}
+	for _, entry := range entries {
+		dir := x.beside(entry.Name())
+		if !strings.HasPrefix(entry.Name(), x.home.Name()+"_job") || x.inUse(dir) {
+			continue
+		}
+		if ws, err := x.workspace(&engine.Progress{Begin: engine.Begin{Dir: dir}}); err == nil && (ws.UnderWay() || ws.Flush() != nil) {
+			continue
+		}
+		if err := x.project.Repo.RemoveWorktree(dir); err != nil {
+			return err
+		}
+	}
+	if stop != nil && x.home.Root != x.project.Root {
+		if err := x.leaveHome(ctx, stop); err != nil {
+			return err
+		}
+	}
+	_ = os.Remove(x.beside(""))
+	return nil
+}
+
+// leaveHome removes the worktree of a whole run, once all its work is committed.
+func (x *Execution) leaveHome(ctx context.Context, stop *engine.Stop) error {
+	if stop.Reason != engine.PlanDone {
+		stop.Safe = strings.ReplaceAll(stop.Safe, "your tree", x.home.Root)
+		return nil
+	}
+	stop.Next = "Your checkout is as you left it. The work is on its branch: git merge " + x.state.Run.Branch
+	x.home.LeftOut = nil
+	survey, err := x.home.Survey(ctx, nil)
+	if err != nil || len(survey.Changed)+len(survey.Untracked) > 0 {
+		stop.Left = append(stop.Left, x.home.Root+" has uncommitted changes, so it was not removed.")
+		return err
+	}
+	return cmp.Or(x.home.Flush(), x.project.Repo.RemoveWorktree(x.home.Root))
+}
