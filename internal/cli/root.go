@@ -31,6 +31,8 @@ const (
 func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
+	// Output that nobody reads any more must not end belay in the middle of a step.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	root := Root()
 	accepted := false
@@ -81,15 +83,19 @@ and makes the commit.`,
 	// Write a plan.
 
 	// Run it.
+	root.AddCommand(runCommand(), implementCommand(), demoCommand(), demoAgentCommand())
 
 	// See where it stands.
 
 	// Step in.
+	root.AddCommand(retryCommand(), skipCommand(), approveCommand(), undoCommand(), abortCommand())
 
 	// Work through it in a conversation.
+	root.AddCommand(nextCommand(), doneCommand())
 	root.AddCommand(flowCommand())
 
 	// Answer a step.
+	root.AddCommand(blockCommand(), noteCommand(), verdictCommand(), handoffCommand())
 	root.AddCommand(workerCommand())
 
 	// Set up.

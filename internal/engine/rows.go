@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -93,4 +94,14 @@ func (s *State) CanDefer(pl *plan.Plan, step *Step) error {
 	default:
 		return nil
 	}
+}
+
+// NextRow returns the row that a conversation takes next in a phase, or nil if
+// its steps are not rows.
+func (s *State) NextRow(pl *plan.Plan, ph *plan.Phase) *plan.Task {
+	d, p := decision{State: s, plan: pl}, cmp.Or(s.Progress(ph.ID), &Progress{})
+	if !d.byRow(p) {
+		return nil
+	}
+	return d.nextRow(p, ph)
 }

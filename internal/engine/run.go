@@ -1,6 +1,9 @@
 package engine
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Driver names who takes steps to an agent.
 type Driver string
@@ -117,4 +120,16 @@ type Stop struct {
 	Next    string `json:"next,omitempty"`
 	// Left lists what is left for a person.
 	Left []string `json:"left,omitempty"`
+}
+
+// String gives the stop as a message to the user.
+func (s Stop) String() string {
+	lines := []string{s.Message}
+	if output := strings.TrimSpace(s.Output); output != "" {
+		lines = append(lines, "  "+strings.ReplaceAll(output, "\n", "\n  "))
+	}
+	for _, left := range s.Left {
+		lines = append(lines, "- "+left)
+	}
+	return strings.Join(without(append(lines, s.Safe, s.Next), []string{""}), "\n")
 }

@@ -219,6 +219,9 @@ func (x *Execution) Show(e engine.Event) {
 	x.tell(e)
 }
 
+// Warn journals something that the user should know.
+func (x *Execution) Warn(words string) error { return x.warn("", "%s", words) }
+
 func (x *Execution) warn(phase, format string, args ...any) error {
 	return x.record(warning(phase, format, args...))
 }

@@ -41,6 +41,8 @@ type Preflight struct {
 	// Adopted are the changes that count as the first phase's work, and Untracked
 	// the user's files that stay out of every commit.
 	Adopted, Untracked []string
+	// Hints point at what is likely to hold the run up.
+	Hints []string
 	// Stop is set if there is nothing that a run could do.
 	Stop *engine.Stop
 
@@ -188,7 +190,9 @@ func (x *Execution) terms(pre *Preflight) error {
 			run.Jobs = settings.Jobs
 		}
 	}
-	pre.Run = run
+	if pre.Run = run; req.Driver.Unattended() {
+		pre.Hints = hints(file, pre.Left, &run)
+	}
 
 	if rows := x.state.Unclear(file.Plan, &run); rows != nil {
 		return exit.Refused.Errorf("rows %s are all started, so it is not clear which to take.\n"+
@@ -202,7 +206,9 @@ func (x *Execution) terms(pre *Preflight) error {
 			return exit.Refused.Errorf("--waive %q names no check of this plan, so it would waive nothing.\nSpell it as --dry-run lists it", waived)
 		}
 	}
-	pre.Stop = x.state.Idle(file.Plan, run)
+	if pre.Stop = x.state.Idle(file.Plan, run); pre.Stop != nil && pre.branch.file != nil {
+		pre.Stop.Safe = "That is on the branch " + run.Branch + "."
+	}
 	return nil
 }
 

@@ -16,13 +16,27 @@ import (
 	"belay/internal/workspace"
 )
 
-// Start begins the run that a preflight describes. It may still refuse, before
-// any agent is asked: for a check that fails already.
-func (x *Execution) Start(ctx context.Context, pre *Preflight) (err error) {
-	req, b := pre.request, pre.branch
+// Start begins the run that a preflight describes.
+func (x *Execution) Start(ctx context.Context, pre *Preflight) error {
 	if pre.Stop != nil {
 		return nil
 	}
+	if err := x.Prepare(ctx, pre); err != nil {
+		return err
+	}
+	// A conversation starts anew at every call, which the journal can do without.
+	run, last := pre.Run, x.state.Run
+	last.Head, last.PhasesLeft = x.state.Tip, run.PhasesLeft
+	if x.state.Live && !run.Driver.Unattended() && sameTerms(last, run) {
+		return nil
+	}
+	return x.record(engine.Event{Kind: engine.Started, Run: &run})
+}
+
+// Prepare is all of Start that can still refuse, such as for a check that fails
+// before any work. It leaves the work tree on the run's branch.
+func (x *Execution) Prepare(ctx context.Context, pre *Preflight) (err error) {
+	req, b := pre.request, pre.branch
 	// Elsewhere there are other files, so all must be looked at anew.
 	if apart := x.goingApart(req); apart || b.at != "" && !b.behind && b.name != x.home.Branch() {
 		if apart {
@@ -34,32 +48,35 @@ func (x *Execution) Start(ctx context.Context, pre *Preflight) (err error) {
 			return err
 		}
 		req.Branch = b.name
-		if pre, err = x.Preflight(ctx, req); err != nil {
+		there, err := x.Preflight(ctx, req)
+		if err != nil {
 			return err
 		}
+		*pre = *there
 	}
-
 	if err := x.takeOver(ctx, pre); err != nil {
 		return err
 	}
-	run := pre.Run
-	if run.Head, _, err = x.home.Head(ctx); err != nil {
+	if pre.Run.Head, _, err = x.home.Head(ctx); err != nil {
 		return err
 	}
-	if err := x.checkBaseline(ctx, &run); err != nil {
+	if err := x.checkBaseline(ctx, &pre.Run); err != nil {
 		return cmp.Or(x.tidy(context.WithoutCancel(ctx), nil), err)
 	}
-	if err := x.enter(ctx, pre); err != nil {
-		return err
-	}
+	return x.enter(ctx, pre)
+}
 
-	// A conversation starts anew at every call, which the journal can do without.
-	last := x.state.Run
-	last.Head, last.PhasesLeft = x.state.Tip, run.PhasesLeft
-	if x.state.Live && !run.Driver.Unattended() && sameTerms(last, run) {
-		return nil
+// Converse is Preflight and Start for a conversation. If nothing can be done, it
+// returns the reason.
+func (x *Execution) Converse(ctx context.Context, req Request) (*engine.Stop, error) {
+	if step := x.state.OpenStep(); step != nil && x.state.Run.Driver == req.Driver && !req.Adopt && req.Branch == "" && !req.NoCommit {
+		return nil, nil
 	}
-	return x.record(engine.Event{Kind: engine.Started, Run: &run})
+	pre, err := x.Preflight(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	return pre.Stop, x.Start(ctx, pre)
 }
 
 func sameTerms(a, b engine.Run) bool {

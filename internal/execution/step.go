@@ -19,9 +19,11 @@ import (
 	"belay/internal/verify"
 )
 
+// LongestNote is the size in bytes past which a note is cut.
+const LongestNote = 300
+
 // What is kept of a step.
 const (
-	longestNote   = 300
 	longestReason = 500
 	mostRedPatch  = 6 << 10
 	logsKept      = 500
@@ -175,7 +177,7 @@ func (x *Execution) Note(words string) error {
 }
 
 func note(phase, words string) engine.Event {
-	return engine.Event{Kind: engine.Noted, Phase: phase, Text: short(words, longestNote)}
+	return engine.Event{Kind: engine.Noted, Phase: phase, Text: short(words, LongestNote)}
 }
 
 func short(s string, n int) string { return text.Head(text.Line(s), n) }
@@ -237,4 +239,11 @@ func references(root string, v *engine.Verdict) (refs int, err error) {
 		refs += n
 	}
 	return refs, nil
+}
+
+// Settling reports whether an earlier call of a conversation was cut off between
+// an answer and what follows from it.
+func (x *Execution) Settling() bool {
+	p := underWay(x.state)
+	return p != nil && p.Attended && p.Step == nil && (p.Claimed || p.Dirty) && (p.Blocked == nil || !p.Shown)
 }

@@ -55,3 +55,9 @@ func (r Repo) Rewound() string {
 
 // ForgetRewound clears what [Repo.Rewound] reports.
 func (r Repo) ForgetRewound() { _ = os.Remove(r.rewoundPath()) }
+
+// Guarded reports whether the files that [Repo.Guard] wrote are still there.
+func (r Repo) Guarded() bool {
+	_, err := os.Stat(filepath.Join(r.StateDir(), "guard", "reference-transaction"))
+	return err == nil
+}
