@@ -154,7 +154,10 @@ func (s *settlement) settle(cmd *cobra.Command, x *execution.Execution) (exit.Co
 		if step == nil || err != nil {
 			return 0, err
 		}
-		s.Fault, s.Next = step.Fault, &view.Next{Phase: step.Phase, Task: step.Task}
+		s.Fault, s.Next = step.Fault, &view.Next{Phase: step.Phase}
+		if step.Task != "" {
+			s.Next.Task = &step.Task
+		}
 		if step.Kind.Judges() {
 			s.say("Not done yet: it needs a review.\n\n%s", strings.TrimSpace(step.Brief))
 			return exit.Failed, nil
@@ -174,7 +177,7 @@ func (s *settlement) settle(cmd *cobra.Command, x *execution.Execution) (exit.Co
 	if open, ok := action.Do.(engine.OpenStep); ok && open.Step.Kind != engine.Work {
 		what = fmt.Sprintf("the %s step of %s", open.Step.Kind, what)
 	} else if row := x.State().NextRow(x.File().Plan, ph); row != nil {
-		s.Next.Task, what = row.ID, fmt.Sprintf("row %s of %s", row.ID, what)
+		s.Next.Task, what = &row.ID, fmt.Sprintf("row %s of %s", row.ID, what)
 	}
 	s.say("Next comes %s. To open it: belay next", text.Line(what))
 	return exit.OK, nil
