@@ -103,7 +103,7 @@ func (ph phase) markdown() string {
 }
 
 // prose returns Markdown that shows s as one line of text, and does nothing else:
-// no link, image or HTML, no mention of a person, no closing of an issue.
+// it adds no image or HTML, mentions no person and closes no issue by its number.
 func prose(s string) string {
 	var b strings.Builder
 	for _, piece := range spans(text.Head(text.Line(s), 1000)) {
