@@ -86,6 +86,7 @@ and makes the commit.`,
 	root.AddCommand(runCommand(), implementCommand(), demoCommand(), demoAgentCommand())
 
 	// See where it stands.
+	root.AddCommand(statusCommand(), logCommand(), serveCommand(), reportCommand())
 
 	// Step in.
 	root.AddCommand(retryCommand(), skipCommand(), approveCommand(), undoCommand(), abortCommand())

@@ -54,6 +54,8 @@ func (v *View) describe(p *Phase, e engine.Event) []Entry {
 		return say(Heading, runName(e.Run))
 	case engine.Began:
 		return v.began(e)
+	case engine.Amended:
+		return say(Info, "tasks were added to the phase")
 	case engine.Marked:
 		return marked(e.Mark)
 	case engine.StepOpened:

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"belay/internal/engine"
 	"belay/internal/journal"
 	"belay/internal/plan"
@@ -209,7 +207,7 @@ func (v *View) jobs() []Job {
 func (v *View) advice(s *Status, pl *plan.Plan) engine.Stop {
 	// What the engine would say at the end of a run that has done nothing yet.
 	state := v.State
-	state.Run.Driver, state.RunPhases = cmp.Or(state.Run.Driver, engine.Runner), 0
+	state.RunPhases = 0
 
 	switch {
 	case s.Run != nil && !s.Run.Killed:
@@ -219,7 +217,7 @@ func (v *View) advice(s *Status, pl *plan.Plan) engine.Stop {
 		}
 	case len(s.Errors) > 0:
 		return engine.Stop{
-			Reason: engine.Broke, Next: "Mend it, then: belay lint " + quote(s.Plan),
+			Reason: engine.Broke, Next: "Mend it, then: belay lint " + engine.Quote(s.Plan),
 			Message: fmt.Sprintf("The plan has %s, so it cannot be run and is not done.", text.Count(len(s.Errors), "error")),
 		}
 	case s.State == plan.Done:
@@ -233,13 +231,13 @@ func (v *View) advice(s *Status, pl *plan.Plan) engine.Stop {
 	case s.Run != nil:
 		return engine.Stop{
 			Reason: Killed, Message: "The last run was killed before it could end.",
-			Safe: "No work is lost.", Next: "To resume: " + again(&state),
+			Safe: "No work is lost.", Next: "To resume: " + state.Again(),
 		}
 	case s.Final == "" && len(state.Left(pl)) == 0 && len(state.Open) == 0:
 		return state.Outcome(pl)
 	case v.Stop != nil && slices.Contains([]engine.Reason{engine.NoAgent, engine.OutOfBudget, engine.Backstop, engine.Interrupted, engine.Broke}, v.Stop.Reason):
 		stop := *v.Stop
-		stop.Next = cmp.Or(stop.Next, "To resume: "+again(&state))
+		stop.Next = cmp.Or(stop.Next, "To resume: "+state.Again())
 		return stop
 	case len(s.Jobs) > 0 && state.Run.Driver == engine.MCP:
 		return engine.Stop{Message: "A step is open, through MCP.", Next: "To end it and keep the work: belay abort"}
@@ -250,23 +248,5 @@ func (v *View) advice(s *Status, pl *plan.Plan) engine.Stop {
 	if ph := state.First(pl); ph != nil && s.Final == "" {
 		next = "phase " + ph.ID
 	}
-	return engine.Stop{Message: "Next is " + next + ".", Next: "To go on: " + again(&state)}
-}
-
-// again is the command that goes on with the plan, in the way it was last run.
-func again(s *engine.State) string {
-	command := "belay next " + quote(s.Name)
-	if s.Run.Driver.Unattended() {
-		command = "belay " + string(s.Run.Driver) + " " + quote(s.Name)
-	}
-	if s.Run.Home != "" {
-		command += " --worktree"
-	}
-	return command
-}
-
-// quote makes a word safe to paste into a shell.
-func quote(word string) string {
-	quoted, _ := syntax.Quote(word, syntax.LangBash) // only a NUL fails, which no path holds
-	return quoted
+	return engine.Stop{Message: "Next is " + next + ".", Next: "To go on: " + state.Again()}
 }
