@@ -71,6 +71,7 @@ func TestRemoveRestoresTheBytes(t *testing.T) {
 		"no files":         {},
 		"empty files":      {settings: "", config: "", ".mcp.json": "\n"},
 		"empty tables":     {settings: `{"hooks": {"BeforeTool": [ ]}, "mcpServers": {}}`, ".mcp.json": "{}", "opencode.json": "{\n}\n"},
+		"only a schema":    {"opencode.json": opencodeBlank},
 		"comments":         {settings: "// top\n{\n\t\"a\": 1, // one\n\t/* two */\n} // end", "opencode.jsonc": "{ // only\n}"},
 		"Windows":          {settings: bom + "{\r\n    \"a\": 1\r\n}\r\n", config: bom + "model = \"x\"\r\n"},
 		"no last line end": {config: "# mine\n[mcp_servers.other]\ncommand = \"x\" # why"},

@@ -89,6 +89,28 @@ func (s jsonServer) remove(text []byte) ([]byte, error) {
 	})
 }
 
+// opencodeServer is the MCP entry in opencode.json.
+type opencodeServer struct{ jsonServer }
+
+// opencodeBlank starts a new file. OpenCode writes this line into one that lacks
+// it, which would be a change in the work tree that nobody made.
+const opencodeBlank = "{\n  \"$schema\": \"https://opencode.ai/config.json\"\n}\n"
+
+func (s opencodeServer) add(text []byte) ([]byte, error) {
+	if text == nil {
+		text = []byte(opencodeBlank)
+	}
+	return s.jsonServer.add(text)
+}
+
+func (s opencodeServer) remove(text []byte) ([]byte, error) {
+	left, err := s.jsonServer.remove(text)
+	if !same(left, text) && string(left) == withLineEnds(opencodeBlank, text) {
+		return nil, err
+	}
+	return left, err
+}
+
 // codexServer is the MCP entry in Codex's config.toml.
 type codexServer struct{}
 

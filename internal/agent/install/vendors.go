@@ -108,7 +108,7 @@ func (s Scope) opencode() layout {
 	return layout{
 		skills: filepath.Join(s.dir, ".agents", "skills"),
 		hook:   target{filepath.Join(dir, "plugins", "belay.js"), opencodePlugin()},
-		server: target{settings, jsonServer{table: "mcp", entry: `{"type":"local","command":["belay","mcp"]}`}},
+		server: target{settings, opencodeServer{jsonServer{table: "mcp", entry: `{"type":"local","command":["belay","mcp"]}`}}},
 	}
 }
 
