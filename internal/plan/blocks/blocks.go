@@ -86,7 +86,7 @@ func Read(doc *markdown.Doc, path string, open Opener) *File {
 
 	index := scan(r, path)
 	if index.missionLine == 0 {
-		r.Report(plan.Errorf(0, "Missing <mission> tag; say between <mission> and </mission> what every block needs to know"))
+		r.Report(plan.Errorf(0, "Missing <mission> tag; say between <mission> and </mission> what every block needs to know, or name the index that lists this file"))
 	}
 	if len(index.files) == 0 {
 		f.add(r, index, seen)

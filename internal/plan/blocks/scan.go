@@ -9,8 +9,12 @@ import (
 	"belay/internal/text"
 )
 
-// maxFiles is how many files an index may list.
-const maxFiles = 1000
+const (
+	// maxFiles is how many files an index may list.
+	maxFiles = 1000
+	// maxErrors is where reading stops, as nobody would read more.
+	maxErrors = 1000
+)
 
 // An item is an entry of a list, and its line.
 type item struct {
@@ -63,7 +67,7 @@ func tag(doc *markdown.Doc, i int) (name, rest string) {
 
 func scan(r *markdown.Reader, path string) *scanner {
 	s := &scanner{Reader: r, path: path, taken: make([]bool, len(r.Lines))}
-	for i := 0; i < len(s.Lines); i++ {
+	for i := 0; i < len(s.Lines) && len(r.Plan.Findings) < maxErrors; i++ {
 		start := i
 		switch name, rest := tag(s.Doc, i); {
 		case name == "mission" && s.missionLine == 0:

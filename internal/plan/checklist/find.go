@@ -54,7 +54,7 @@ func boldPhase(s string) (markdown.Name, bool) {
 }
 
 var (
-	headingNumber = markdown.Pattern(`^(?:(\d+[a-z]?)\.|(\d+(?:\.\d+)+[a-z]?)\.?)(?:[^\d.]|$)`)
+	headingNumber = markdown.Pattern(`^(?:(\d+[a-z]?)[.)]|(\d+(?:\.\d+)+[a-z]?)\.?)(?:[^\d.]|$)`)
 	itemNumber    = markdown.Pattern(`^(\d+[a-z]?)()\\?\.(?:[^\d.]|$)`)
 )
 

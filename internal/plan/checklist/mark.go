@@ -68,7 +68,7 @@ func (f *File) markBoxes(edit *markdown.Edit, p *plan.Phase, ph *phase, m plan.M
 		if t.State, t.Reason = m.State, m.Reason; m.State == plan.Started {
 			t.State = plan.Open
 		}
-		if t.State == plan.Open && b.Text == addedText {
+		if whole && m.State == plan.Open && b.Text == addedText {
 			f.removeBox(edit, b)
 		} else {
 			f.setBox(edit, b, t.State, m.Reason)

@@ -6,6 +6,7 @@
 package markdown
 
 import (
+	"errors"
 	"fmt"
 	"iter"
 	"strings"
@@ -19,7 +20,9 @@ const (
 	MaxSize  = 8 << 20
 	MaxLines = 400_000
 	// MaxDepth is how far lists and quotes may nest.
-	MaxDepth = 50
+	MaxDepth = 32
+	// MaxParts bounds the headings, and four times as many items and quotes.
+	MaxParts = 50_000
 )
 
 const bom = "\ufeff"
@@ -97,7 +100,7 @@ func Parse(data []byte) (*Doc, error) {
 	}
 	src := string(data)
 	if strings.HasPrefix(src, "\xff\xfe") || strings.HasPrefix(src, "\xfe\xff") || strings.Contains(src, "\x00") {
-		return nil, fmt.Errorf("it is UTF-16 or binary, not UTF-8 text; save it as UTF-8")
+		return nil, errors.New("it is UTF-16 or binary, not UTF-8 text; save it as UTF-8")
 	}
 	d := &Doc{size: len(src), fences: map[int]fence{}}
 	if rest, ok := strings.CutPrefix(src, bom); ok {
@@ -114,6 +117,9 @@ func Parse(data []byte) (*Doc, error) {
 	}
 	if err := d.classify(); err != nil {
 		return nil, err
+	}
+	if len(d.Headings) > MaxParts {
+		return nil, fmt.Errorf("it has more than the limit of %d headings; split it into several plans", MaxParts)
 	}
 	d.outline()
 	return d, nil
@@ -141,7 +147,11 @@ func (d *Doc) Body() int {
 		return 0
 	}
 	// Without a key on the next line, the dashes are only a rule.
-	if key, _, ok := strings.Cut(d.Lines[1].Raw, ":"); !ok || strings.ContainsAny(key, "#*>[") {
+	first := d.Lines[1].Raw
+	if strings.TrimSpace(first) == "" && len(d.Lines) > 2 {
+		first = d.Lines[2].Raw
+	}
+	if key, _, ok := strings.Cut(first, ":"); !ok || strings.ContainsAny(key, "#*>[") {
 		return 0
 	}
 	for i := 1; i < len(d.Lines); i++ {

@@ -187,8 +187,8 @@ func (b bounded) Open(parent ast.Node, r text.Reader, pc parser.Context) (ast.No
 		_, at := r.Position()
 		line, _ := b.c.locate(at.Start)
 		b.c.err = fmt.Errorf("line %d is nested deeper than the limit of %d lists and quotes", line+1, MaxDepth)
-	case b.c.containers > MaxLines/2:
-		b.c.err = fmt.Errorf("it has more than the limit of %d list items and quotes; split it into several plans", MaxLines/2)
+	case b.c.containers > 4*MaxParts:
+		b.c.err = fmt.Errorf("it has more than the limit of %d list items and quotes; split it into several plans", 4*MaxParts)
 	}
 	return n, state
 }

@@ -207,8 +207,19 @@ func (f *File) mark(m plan.Mark) (*File, error) {
 		return f, nil
 	}
 	next := *f
-	return &next, next.parse(data, readFile)
+	if err := next.parse(data, readFile); err != nil {
+		return nil, err
+	}
+	// Markdown is loose enough for a new line to change how its neighbours read.
+	sameID := func(a, b plan.Phase) bool { return a.ID == b.ID }
+	if !slices.EqualFunc(f.Phases, next.Phases, sameID) || next.Valid() != nil ||
+		m.State.Finished() && len(m.Tasks) == 0 && !next.Phase(m.Phase).State.Finished() {
+		return nil, errMisread
+	}
+	return &next, nil
 }
+
+var errMisread = errors.New("the plan would not read back as it was marked, so it was left as it is; set its headings, lists and tables apart with blank lines")
 
 // Save writes each source that differs from the disk.
 func (f *File) Save() error {
