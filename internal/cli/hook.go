@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"belay/internal/exit"
 	"belay/internal/flow"
 )
 
@@ -17,6 +18,9 @@ with exit 2 and the reason on standard error. With no flow and no open step it
 does nothing.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if interactive() {
+				return exit.Refused.Errorf("`belay hook` reads a payload that an agent program sends. To install it: belay init")
+			}
 			return flow.Hook(agent, cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}

@@ -27,6 +27,7 @@ func newProject(t testing.TB) *project {
 		t.Setenv(name, t.TempDir())
 	}
 	t.Setenv(inbox.EnvStep, "")
+	t.Setenv(inbox.EnvRoot, "")
 	t.Setenv("CLAUDE_PROJECT_DIR", "")
 	p := &project{TB: t, Repo: git.Repo{Root: t.TempDir()}}
 	t.Chdir(t.TempDir())

@@ -33,7 +33,7 @@ func answer(call hook.Call, unreadable error) (message string, err error) {
 	if !filepath.IsAbs(call.Dir) {
 		call.Dir = filepath.Join(here, call.Dir)
 	}
-	r, ok := governing(call.Dir, here, hook.ProjectDir())
+	r, ok := governing(call.Dir, here, hook.ProjectDir(), os.Getenv(inbox.EnvRoot))
 	if !ok {
 		if startsFlow(call) {
 			if r, err := git.Locate(call.Dir); err == nil {

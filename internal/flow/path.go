@@ -29,7 +29,8 @@ func realPath(path string) string {
 	if len(path) > maxPath {
 		return path
 	}
-	return filepath.Join(splitExisting(path))
+	existing, rest := splitExisting(path)
+	return filepath.Join(existing, rest)
 }
 
 // fold evens out letter case where file systems commonly ignore it.

@@ -100,8 +100,8 @@ func (s *stage) allowed() string {
 // wayOn says what to do to leave the stage.
 func (s *state) wayOn() string {
 	advance := "belay flow advance"
-	for _, key := range s.stage().Keys {
-		advance += " " + key + `="..."`
+	if keys := s.stage().Keys; len(keys) > 0 {
+		advance += " " + strings.Join(keys, `="..." `) + `="..."`
 	}
 	w := &s.Workflow
 	switch s.stage().Ends {

@@ -110,7 +110,7 @@ func (u *use) usurps() string {
 	if says(u.prompt, confirmPrompt) || says(u.prompt, abortPrompt) {
 		return "that prompt counts only when the user sends it."
 	}
-	if u.writes(u.repo.StateDir()) || slices.ContainsFunc(u.written, func(path string) bool { return within(path, filepath.Join(u.repo.Root, ".belay")) }) {
+	if u.writes(u.repo.StateDir()) || slices.ContainsFunc(u.written, func(path string) bool { return within(path, inbox.Path(u.repo.Root)) }) {
 		return ownState
 	}
 	return ""

@@ -3,11 +3,11 @@ package flow
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"belay/internal/config"
+	"belay/internal/execution"
 	"belay/internal/git"
 	"belay/internal/journal"
 	"belay/internal/plan"
@@ -31,7 +31,7 @@ func (s *state) validate(ctx context.Context, r git.Repo) (validation, error) {
 	if err != nil {
 		return validation{}, err
 	}
-	checks := planWide(r.Root, file, settings)
+	checks := execution.Checks(r.Root, file, settings)
 	if len(checks) == 0 {
 		checks = phaseChecks(file)
 	}
@@ -82,17 +82,6 @@ func phaseChecks(file *planfile.File) (checks []string) {
 			add(task.State, task.Checks)
 		}
 		add(phase.State, phase.Checks)
-	}
-	return checks
-}
-
-func planWide(root string, file *planfile.File, settings config.Settings) []string {
-	checks, dir := settings.Checks, root
-	if file != nil {
-		checks, dir = slices.Concat(file.Checks, checks), filepath.Dir(file.Path)
-	}
-	if len(checks) == 0 {
-		return verify.Find(root, dir)
 	}
 	return checks
 }
