@@ -6,8 +6,36 @@ import (
 	"github.com/spf13/cobra"
 
 	"belay/internal/exit"
+	"belay/internal/interview"
 	"belay/internal/question"
 )
+
+func askCommand() *cobra.Command {
+	var flags questionFlags
+	cmd := &cobra.Command{
+		Use:     "ask TITLE",
+		GroupID: groupAgent,
+		Short:   "Put a question to the user, in an interview",
+		Long: `Leaves one question for the user of the belay plan that started this agent.
+The default is the answer that the agent recommends.`,
+		Example: "  belay ask" + questionExample,
+		RunE:    flags.leave,
+	}
+	flags.add(cmd)
+	return cmd
+}
+
+// leave hands the question to the interview.
+func (f *questionFlags) leave(cmd *cobra.Command, title []string) error {
+	q, err := f.question(title)
+	if err != nil {
+		return err
+	}
+	if err := interview.Ask(q); err != nil {
+		return err
+	}
+	return say(cmd, "The question is recorded. Save the plan and end your turn; the next turn finds the answer in it.")
+}
 
 // questionFlags are the parts of a question, as `ask` and `flow ask` take them.
 type questionFlags struct {

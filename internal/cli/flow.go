@@ -10,6 +10,7 @@ import (
 	"belay/internal/exit"
 	"belay/internal/flow"
 	"belay/internal/git"
+	"belay/internal/interview"
 )
 
 func flowCommand() *cobra.Command {
@@ -94,6 +95,9 @@ func flowAskCommand() *cobra.Command {
 		Short:   "Record a question for the user, in the dialogue contract's form",
 		Example: "  belay flow ask" + questionExample,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if interview.Asking() {
+				return flags.leave(cmd, args)
+			}
 			q, err := flags.question(args)
 			if err != nil {
 				return err

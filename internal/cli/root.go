@@ -81,6 +81,7 @@ and makes the commit.`,
 	root.SetCompletionCommandGroupID(groupSetup)
 
 	// Write a plan.
+	root.AddCommand(planCommand())
 
 	// Run it.
 	root.AddCommand(runCommand(), implementCommand(), demoCommand(), demoAgentCommand())
@@ -97,6 +98,7 @@ and makes the commit.`,
 
 	// Answer a step.
 	root.AddCommand(blockCommand(), noteCommand(), verdictCommand(), handoffCommand())
+	root.AddCommand(askCommand())
 	root.AddCommand(workerCommand())
 
 	// Set up.
