@@ -4,36 +4,39 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"belay/internal/config"
+	"belay/internal/execution"
 	"belay/internal/flow"
 	"belay/internal/journal"
 	"belay/internal/plan"
 	"belay/internal/plan/planfile"
 	"belay/internal/text"
-	"belay/internal/verify"
 	"belay/internal/view"
 )
 
 // work reports on the checks that would run, and on the runs that are unfinished.
 func (e *examination) work() {
-	states, err := journal.States(e.repo.StateDir())
+	project, err := execution.Find(e.dir)
 	if err != nil {
-		e.checks("")
+		e.add("run", Problem, err.Error(), "Go to your project, and run belay doctor there.")
+		return
+	}
+	e.checks(project)
+	states, err := project.States()
+	if err != nil {
 		e.add("run", Problem, err.Error(), "Upgrade belay, or delete "+journal.Path(e.repo.StateDir())+": it holds no finished phase.")
 		return
 	}
-	e.checks(states.Last)
 
 	before := len(e.findings)
 	for _, name := range slices.Sorted(maps.Keys(states.Plans)) {
 		s := states.Plans[name]
 		if underWay := s.Live || len(s.Open) > 0; underWay || name == states.Last {
-			if err := e.run(name); err != nil && underWay {
+			if err := e.run(name, project.PathOf(name)); err != nil && underWay {
 				e.add("run", Warning, fmt.Sprintf("%s is unfinished, and cannot be read here: %v", name, err),
 					"Go back to its branch, or end it and keep the work: belay abort")
 			}
@@ -44,26 +47,15 @@ func (e *examination) work() {
 	}
 }
 
-// load reads a plan by the name that the journal has for it.
-func (e *examination) load(name string) (*planfile.File, error) {
-	if !filepath.IsAbs(name) {
-		name = filepath.Join(e.repo.Root, name)
-	}
-	return planfile.Load(e.repo.Root, name)
-}
-
 // checks reports the plan-wide checks: of the plan that belay would take if given
 // none, or else of the project alone.
-func (e *examination) checks(last string) {
-	checks, dir, whose := e.settings.Checks, e.dir, "every phase"
-	if path, err := planfile.Find(planfile.Query{Dir: e.dir, Root: e.repo.Root, Last: last}); err == nil {
-		if file, err := e.load(path); err == nil {
-			checks, dir, whose = slices.Concat(file.Checks, checks), filepath.Dir(path), "every phase of "+file.Name
-		}
+func (e *examination) checks(project *execution.Project) {
+	whose := "every phase"
+	file, _, err := project.Plan("")
+	if err == nil {
+		whose += " of " + file.Name
 	}
-	if len(checks) == 0 {
-		checks = verify.Find(e.repo.Root, dir)
-	}
+	checks := execution.Checks(e.repo.Root, file, e.settings)
 	if len(checks) == 0 {
 		e.add("checks", Warning, "none found, so only a phase's own Verify: lines would run",
 			"List your test commands under checks: in "+config.FileName+".")
@@ -73,8 +65,8 @@ func (e *examination) checks(last string) {
 }
 
 // run reports on a plan unless it is done, in the words of `belay status`.
-func (e *examination) run(name string) error {
-	file, err := e.load(name)
+func (e *examination) run(name, path string) error {
+	file, err := planfile.Load(e.repo.Root, path)
 	if err != nil {
 		return err
 	}
