@@ -82,6 +82,7 @@ and makes the commit.`,
 
 	// Write a plan.
 	root.AddCommand(planCommand())
+	root.AddCommand(lintCommand())
 
 	// Run it.
 	root.AddCommand(runCommand(), implementCommand(), demoCommand(), demoAgentCommand())
