@@ -12,7 +12,7 @@ import (
 	"github.com/creack/pty"
 )
 
-const greetingPlan = `# Greeting
+const interviewedPlan = `# Greeting
 
 Status: Not started
 
@@ -71,7 +71,7 @@ func TestFromAnIdeaToCommits(t *testing.T) {
 			script{shell(`belay ask "Which language?" --context "Users read it." --option English --pros Common --cons Dull --option Welsh --pros Local --cons Rare --default A`)},
 			script{shell(`echo early > hello.txt`), shell(`belay ask --plain "Say goodbye too?" --default yes`)},
 			script{shell(`belay ask --plain "In which files?" --default "one"`)},
-			script{shell(`cat greeting.md`), writeFile("greeting.md", greetingPlan), shell(`belay lint greeting.md`)},
+			script{shell(`cat greeting.md`), writeFile("greeting.md", interviewedPlan), shell(`belay lint greeting.md`)},
 			script{writeFile("hello.txt", "Helo\n")},
 			script{writeFile("bye.txt", "Hwyl\n")},
 		)
