@@ -112,7 +112,7 @@ func (p panel) row(name string, state plan.State, history *view.Phase) []string 
 		return []string{p.style.fit(p.width, sign, span{normal, " " + name},
 			span{dim, "  " + view.Join(" · ", view.Short(text.Line(commit.ID)), history.Cost.String())})}
 	case history.Doing == "":
-		return []string{p.style.fit(p.width, sign, span{bold, " " + name}), ""}
+		return []string{p.style.fit(p.width, sign, span{bold, " " + name}), p.style.fit(p.width, span{dim, "    " + view.BetweenSteps})}
 	}
 	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 	sign.text = string(spinner[max(0, int(p.now.Sub(p.since)/beat))%len(spinner)])

@@ -126,11 +126,11 @@ func runName(run *engine.Run) string {
 	if run.Driver == engine.Conversation {
 		name = "A conversation"
 	}
-	if run.Agent != "" {
-		name += " with " + run.Agent
-	}
 	if run.Branch != "" {
 		name += " on " + run.Branch
+	}
+	if run.Agent != "" {
+		name += " (agent: " + run.Agent + ")"
 	}
 	return name
 }

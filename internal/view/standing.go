@@ -16,7 +16,7 @@ func StateOf(ph *plan.Phase, s *engine.State) plan.State {
 		return ph.State
 	case p.Blocked != nil:
 		return plan.Blocked
-	case ph.State == plan.Open:
+	case ph.State == plan.Open, p.InCommit: // the marks go in before the commit
 		return plan.Started
 	default:
 		return ph.State

@@ -94,6 +94,9 @@ type Job struct {
 	Attempts int             `json:"attempts,omitempty"`
 }
 
+// BetweenSteps is what a phase is busy with while no step, check or commit is.
+const BetweenSteps = "between steps"
+
 // Killed is the reason that [Status.Advice] gives after a run was killed.
 const Killed engine.Reason = "killed"
 
@@ -197,6 +200,9 @@ func (v *View) jobs() []Job {
 		if step := open.Step; step != nil {
 			job.Doing, job.Step, job.Task, job.Attempt, job.Attempts = StepName(step), step.Kind, step.Task, step.Attempt, step.Attempts
 		}
+		if job.Doing == "" && open.Blocked == nil && v.State.Run.Driver.Unattended() {
+			job.Doing = BetweenSteps
+		}
 		if job.Doing != "" {
 			jobs = append(jobs, job)
 		}
@@ -212,7 +218,7 @@ func (v *View) advice(s *Status, pl *plan.Plan) engine.Stop {
 	switch {
 	case s.Run != nil && !s.Run.Killed:
 		return engine.Stop{
-			Message: fmt.Sprintf("%s is running, as process %d.", runName(&state.Run), s.Run.PID),
+			Message: fmt.Sprintf("%s is at work, as process %d.", runName(&state.Run), s.Run.PID),
 			Next:    "To end it and keep the work: belay abort",
 		}
 	case len(s.Errors) > 0:

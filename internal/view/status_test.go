@@ -42,6 +42,8 @@ func TestStatus(t *testing.T) {
 			viewtest.Plan(1, 0), holder, plan.Started, []string{`"waits_until":"2026-03-02T10:00:01Z"`}},
 		"killed": {start().Begin("1").Open("1", engine.Work), viewtest.Plan(2, 0), nil, plan.Started,
 			[]string{`"killed":true`, "To resume: belay run plan.md"}},
+		"marked, and yet to be committed": {start().Begin("1").Add(engine.Event{Kind: engine.Committing, Phase: "1"}), viewtest.Plan(1, 1), holder, plan.Started,
+			[]string{`"doing":"committing"`}},
 		"killed, and another belay has come": {start().Begin("1"), viewtest.Plan(2, 0), newcomer, plan.Started, []string{`"killed":true`}},
 		"conversation": {new(viewtest.Story).Run(engine.Conversation).Begin("1").Open("1", engine.Work), viewtest.Plan(1, 0), nil, plan.Started,
 			[]string{`"step":"work"`, "belay done"}},

@@ -50,7 +50,8 @@ type page struct {
 }
 
 type job struct {
-	Phase, Doing string
+	// Key is empty if the job is no phase's.
+	Key, Name, Doing string
 	// Since is in milliseconds, for the script; zero if it is not known.
 	Since int64
 }
@@ -119,12 +120,6 @@ func (d *drawing) page(ctx context.Context) *page {
 	for _, f := range status.Errors {
 		p.Errors = append(p.Errors, d.File.Place(f)+": "+f.Message)
 	}
-	for _, j := range status.Jobs {
-		p.Jobs = append(p.Jobs, job{Phase: j.Phase, Doing: j.Doing, Since: max(0, j.Since.UnixMilli())})
-	}
-	if status.Run != nil && !status.Run.Until.IsZero() {
-		p.Jobs = append(p.Jobs, job{Doing: "waiting for a rate limit, until " + status.Run.Until.Local().Format("15:04:05 MST")})
-	}
 
 	for i, s := range status.Phases {
 		ph := phase{
@@ -149,10 +144,22 @@ func (d *drawing) page(ctx context.Context) *page {
 		}
 		busy += ph.history.Busy
 	}
-	p.Busy = took(busy)
+	p.Busy, p.Jobs = took(busy), jobs(status, p.Phases)
 	p.Timeline, p.Costs = newTimeline(p.Phases, len(status.Jobs) > 0, d.now), costs(p.Phases)
 	p.Entries, p.EarlierCount = d.entries(v.Entries)
 	return p
+}
+
+func jobs(status *view.Status, phases []phase) (all []job) {
+	for _, j := range status.Jobs {
+		if i := slices.IndexFunc(phases, func(ph phase) bool { return ph.ID == j.Phase }); i >= 0 {
+			all = append(all, job{phases[i].Key, phases[i].name(), j.Doing, max(0, j.Since.UnixMilli())})
+		}
+	}
+	if status.Run != nil && !status.Run.Until.IsZero() {
+		all = append(all, job{Doing: "waiting for a rate limit, until " + status.Run.Until.Local().Format("15:04:05 MST")})
+	}
+	return all
 }
 
 // fill adds what the journal and git know of a phase.

@@ -6,6 +6,15 @@ function reveal(hash) {
   if (target instanceof HTMLDetailsElement) target.open = true;
 }
 
+// showPresent scrolls a large graph to the first phase that is not finished.
+function showPresent() {
+  const box = document.querySelector(".graph, .chain");
+  const node = box.querySelector(".started, .blocked, .open");
+  if (!node) return;
+  const [outer, inner] = [box.getBoundingClientRect(), node.getBoundingClientRect()];
+  box.scrollBy(inner.right - outer.left - outer.width * 0.6, inner.bottom - outer.top - outer.height * 0.6);
+}
+
 // morph makes a node like a fresh one. Changing only what differs keeps the
 // reader's focus, selection and scrolling, and whatever they have opened.
 function morph(node, fresh) {
@@ -82,4 +91,5 @@ function follow() {
 
 document.addEventListener("click", (e) => reveal(e.target.closest("a")?.getAttribute("href") ?? ""));
 reveal(location.hash);
+showPresent();
 if ("live" in document.body.dataset) follow();
