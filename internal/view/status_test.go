@@ -28,37 +28,69 @@ func TestStatus(t *testing.T) {
 		state  plan.State
 		want   []string
 	}{
-		"never run": {&viewtest.Story{}, viewtest.Plan(2, 0), nil, plan.Open,
-			[]string{`"next":{"phase":"1","task":"1.1"}`, "belay run plan.md"}},
-		"no tasks": {&viewtest.Story{}, with(viewtest.Plan(1, 0), func(pl *plan.Plan) { pl.Phases[0].Tasks = nil }), nil, plan.Open,
-			[]string{`"next":{"phase":"1","task":null}`, `"tasks":[]`}},
-		"done": {start().Phase("1").Stop(engine.Stop{Reason: engine.PlanDone}), viewtest.Plan(1, 1), nil, plan.Done,
-			[]string{`"next":null`, `"cost":{"usd":0.25}`, "plan.md is done"}},
-		"done but for a skipped phase": {&viewtest.Story{}, with(viewtest.Plan(2, 1), func(pl *plan.Plan) { pl.Phases[1].State = plan.Skipped }), nil, plan.Done,
-			[]string{`"state":"skipped"`}},
-		"running": {start().Begin("1").Open("1", engine.Work), viewtest.Plan(2, 0), holder, plan.Started,
-			[]string{`"title":"Feature 1","state":"started"`, `"killed":false,"pid":42`, "work, attempt 1 of 3", "belay abort"}},
-		"rate limit": {start().Begin("1").Open("1", engine.Work).Answer("1", engine.Answer{Outcome: engine.Limited, Reset: start().Now.Add(time.Hour)}),
-			viewtest.Plan(1, 0), holder, plan.Started, []string{`"waits_until":"2026-03-02T10:00:01Z"`}},
-		"killed": {start().Begin("1").Open("1", engine.Work), viewtest.Plan(2, 0), nil, plan.Started,
-			[]string{`"killed":true`, "To resume: belay run plan.md"}},
-		"marked, and yet to be committed": {start().Begin("1").Add(engine.Event{Kind: engine.Committing, Phase: "1"}), viewtest.Plan(1, 1), holder, plan.Started,
-			[]string{`"doing":"committing"`}},
+		"never run": {
+			&viewtest.Story{}, viewtest.Plan(2, 0), nil, plan.Open,
+			[]string{`"next":{"phase":"1","task":"1.1"}`, "belay run plan.md"},
+		},
+		"no tasks": {
+			&viewtest.Story{}, with(viewtest.Plan(1, 0), func(pl *plan.Plan) { pl.Phases[0].Tasks = nil }), nil, plan.Open,
+			[]string{`"next":{"phase":"1","task":null}`, `"tasks":[]`},
+		},
+		"done": {
+			start().Phase("1").Stop(engine.Stop{Reason: engine.PlanDone}), viewtest.Plan(1, 1), nil, plan.Done,
+			[]string{`"next":null`, `"cost":{"usd":0.25}`, "plan.md is done"},
+		},
+		"done but for a skipped phase": {
+			&viewtest.Story{}, with(viewtest.Plan(2, 1), func(pl *plan.Plan) { pl.Phases[1].State = plan.Skipped }), nil, plan.Done,
+			[]string{`"state":"skipped"`},
+		},
+		"running": {
+			start().Begin("1").Open("1", engine.Work), viewtest.Plan(2, 0), holder, plan.Started,
+			[]string{`"title":"Feature 1","state":"started"`, `"killed":false,"pid":42`, "work, attempt 1 of 3", "belay abort"},
+		},
+		"rate limit": {
+			start().Begin("1").Open("1", engine.Work).Answer("1", engine.Answer{Outcome: engine.Limited, Reset: start().Now.Add(time.Hour)}),
+			viewtest.Plan(1, 0), holder, plan.Started,
+			[]string{`"waits_until":"2026-03-02T10:00:01Z"`},
+		},
+		"killed": {
+			start().Begin("1").Open("1", engine.Work), viewtest.Plan(2, 0), nil, plan.Started,
+			[]string{`"killed":true`, "To resume: belay run plan.md"},
+		},
+		"marked, and yet to be committed": {
+			start().Begin("1").Add(engine.Event{Kind: engine.Committing, Phase: "1"}), viewtest.Plan(1, 1), holder, plan.Started,
+			[]string{`"doing":"committing"`},
+		},
 		"killed, and another belay has come": {start().Begin("1"), viewtest.Plan(2, 0), newcomer, plan.Started, []string{`"killed":true`}},
-		"conversation": {new(viewtest.Story).Run(engine.Conversation).Begin("1").Open("1", engine.Work), viewtest.Plan(1, 0), nil, plan.Started,
-			[]string{`"step":"work"`, "belay done"}},
-		"blocked": {start().Begin("1").Block("1", "no key").Stop(engine.Stop{Reason: engine.IsBlocked}), viewtest.Plan(2, 0), nil, plan.Blocked,
-			[]string{`"reason":"no key"`, "belay retry plan.md"}},
-		"out of budget": {start().Phase("1").Stop(engine.Stop{Reason: engine.OutOfBudget, Message: "It is spent."}), viewtest.Plan(2, 1), nil, plan.Started,
-			[]string{"It is spent."}},
-		"final review due": {reviewed().Stop(engine.Stop{Reason: engine.Interrupted}), viewtest.Plan(1, 1), nil, plan.Started,
-			[]string{`"final_review":"open"`, "belay run plan.md"}},
-		"final review blocked": {reviewed().Final("1").Block("1", "gaps").Stop(engine.Stop{Reason: engine.IsBlocked}), viewtest.Plan(1, 1), nil, plan.Blocked,
-			[]string{`"title":"Feature 1","state":"done"`, "The final review is blocked: gaps."}},
-		"approval": {&viewtest.Story{}, with(viewtest.Plan(1, 0), func(pl *plan.Plan) { pl.Phases[0].NeedsApproval = true }), nil, plan.Open,
-			[]string{`"needs_approval":true`, "belay approve 1"}},
-		"errors": {&viewtest.Story{}, with(viewtest.Plan(1, 1), func(pl *plan.Plan) { pl.Findings = []plan.Finding{{Severity: plan.Error, Message: "open fence"}} }),
-			nil, plan.Started, []string{"open fence", "belay lint plan.md"}},
+		"conversation": {
+			new(viewtest.Story).Run(engine.Conversation).Begin("1").Open("1", engine.Work), viewtest.Plan(1, 0), nil, plan.Started,
+			[]string{`"step":"work"`, "belay done"},
+		},
+		"blocked": {
+			start().Begin("1").Block("1", "no key").Stop(engine.Stop{Reason: engine.IsBlocked}), viewtest.Plan(2, 0), nil, plan.Blocked,
+			[]string{`"reason":"no key"`, "belay retry plan.md"},
+		},
+		"out of budget": {
+			start().Phase("1").Stop(engine.Stop{Reason: engine.OutOfBudget, Message: "It is spent."}), viewtest.Plan(2, 1), nil, plan.Started,
+			[]string{"It is spent."},
+		},
+		"final review due": {
+			reviewed().Stop(engine.Stop{Reason: engine.Interrupted}), viewtest.Plan(1, 1), nil, plan.Started,
+			[]string{`"final_review":"open"`, "belay run plan.md"},
+		},
+		"final review blocked": {
+			reviewed().Final("1").Block("1", "gaps").Stop(engine.Stop{Reason: engine.IsBlocked}), viewtest.Plan(1, 1), nil, plan.Blocked,
+			[]string{`"title":"Feature 1","state":"done"`, "The final review is blocked: gaps."},
+		},
+		"approval": {
+			&viewtest.Story{}, with(viewtest.Plan(1, 0), func(pl *plan.Plan) { pl.Phases[0].NeedsApproval = true }), nil, plan.Open,
+			[]string{`"needs_approval":true`, "belay approve 1"},
+		},
+		"errors": {
+			&viewtest.Story{}, with(viewtest.Plan(1, 1), func(pl *plan.Plan) { pl.Findings = []plan.Finding{{Severity: plan.Error, Message: "open fence"}} }),
+			nil, plan.Started,
+			[]string{"open fence", "belay lint plan.md"},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			status := fold(c.story).Status(c.plan, c.holder, c.story.Now)

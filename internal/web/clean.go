@@ -33,8 +33,8 @@ func (c cleaner) walk(v reflect.Value) {
 			c.walk(v.Index(i))
 		}
 	case reflect.Struct:
-		for i := range v.NumField() {
-			if field := v.Field(i); field.CanSet() {
+		for _, field := range v.Fields() {
+			if field.CanSet() {
 				c.walk(field)
 			}
 		}
@@ -82,13 +82,20 @@ func (s *Source) pathShortener() cleaner {
 	}
 
 	// The places come first, since they may hold spaces.
-	starts := ""
+	var starts []string
 	for _, p := range places {
 		if strings.ContainsAny(p.dir, " \"'`:,;()<>[]") {
-			starts += regexp.QuoteMeta(p.dir) + "|"
+			starts = append(starts, regexp.QuoteMeta(p.dir))
 		}
 	}
-	pattern := regexp.MustCompile(`(?m)(file://|^[-+]?|[^\w.~/…*}<-]|\s-[A-Za-z])((?:` + starts + `/[^/\s]|[A-Za-z]:[\\/]\w)[^\s"'` + "`" + `:,;()<>\[\]]*)`)
+	starts = append(starts, `/[^/\s]`, `[A-Za-z]:[\\/]\w`)
+	const (
+		// A path follows a scheme, the sign of a diff's line, a flag, or anything
+		// that cannot be part of a longer path, a variable or a tag.
+		before = `(?m)(file://|^[-+]?|\s-[A-Za-z]|[^\w.~/…*}<-])`
+		rest   = `[^\s"'\x60:,;()<>\[\]]*`
+	)
+	pattern := regexp.MustCompile(before + "((?:" + strings.Join(starts, "|") + ")" + rest + ")")
 
 	shorten := func(name string) string {
 		for _, p := range places {

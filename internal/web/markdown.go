@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"belay/internal/plan"
@@ -32,7 +33,7 @@ func (s *Source) Markdown(ctx context.Context, w io.Writer) error {
 	if p.State != plan.Done {
 		fmt.Fprintf(&b, "**Not finished.** %s\n\n", prose(p.Advice.Message))
 	}
-	if left := append(p.Errors, p.Advice.Left...); len(left) > 0 {
+	if left := slices.Concat(p.Errors, p.Advice.Left); len(left) > 0 {
 		b.WriteString("Left for a person:\n\n")
 		within(&b, mostMarkdown/4, left, "item", func(item string) string { return "- " + prose(item) + "\n" })
 		b.WriteString("\n")

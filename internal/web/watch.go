@@ -20,9 +20,9 @@ const (
 func (s *Server) watch(ctx context.Context) {
 	watcher, err := fsnotify.NewWatcher()
 	if err == nil {
-		defer watcher.Close()
+		defer func() { _ = watcher.Close() }()
 	} else {
-		watcher = &fsnotify.Watcher{}
+		watcher = &fsnotify.Watcher{} // reports nothing, which leaves it to the patrol
 	}
 	ticker := time.NewTicker(patrol)
 	defer ticker.Stop()

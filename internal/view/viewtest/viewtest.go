@@ -40,8 +40,10 @@ func Plan(n, done int) *plan.Plan {
 		if i < done {
 			state = plan.Done
 		}
-		pl.Phases = append(pl.Phases, plan.Phase{ID: id, Title: "Feature " + id, State: state,
-			Tasks: []plan.Task{{ID: id + ".1", Text: "Build it", State: state}}})
+		pl.Phases = append(pl.Phases, plan.Phase{
+			ID: id, Title: "Feature " + id, State: state,
+			Tasks: []plan.Task{{ID: id + ".1", Text: "Build it", State: state}},
+		})
 	}
 	return pl
 }
@@ -108,8 +110,10 @@ func (s *Story) Check(phase, output string) *Story {
 
 // Finish finishes a phase with the given commit.
 func (s *Story) Finish(phase, commit string) *Story {
-	return s.Add(engine.Event{Kind: engine.Finished, Phase: phase,
-		Commit: &engine.Commit{ID: commit, Subject: fmt.Sprintf("Phase %s: Feature %[1]s", phase), Verified: Check}})
+	return s.Add(engine.Event{
+		Kind: engine.Finished, Phase: phase,
+		Commit: &engine.Commit{ID: commit, Subject: fmt.Sprintf("Phase %s: Feature %[1]s", phase), Verified: Check},
+	})
 }
 
 // Phase adds a whole phase that goes well and costs 25 cents.
