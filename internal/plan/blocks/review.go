@@ -1,6 +1,7 @@
 package blocks
 
 import (
+	"slices"
 	"strings"
 
 	"belay/internal/plan"
@@ -60,10 +61,9 @@ func (f *File) Review() []plan.Finding {
 func (f *File) reviewOrder() []plan.Finding {
 	// Such a section may call a block by its number.
 	position := map[string]int{}
-	for i := len(f.Blocks) - 1; i >= 0; i-- {
-		id := f.Blocks[i].ID
-		number, _, _ := strings.Cut(id, "-")
-		position[id], position[number] = i, i
+	for i, b := range slices.Backward(f.Blocks) {
+		number, _, _ := strings.Cut(b.ID, "-")
+		position[b.ID], position[number] = i, i
 	}
 	var found []plan.Finding
 	for i := range markdown.Each(f.index.Section("execution order").Span) {

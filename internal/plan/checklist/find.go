@@ -42,7 +42,7 @@ func named(nouns ...string) namer {
 	return func(s string) (markdown.Name, bool) { return markdown.ParseName(s, nouns...) }
 }
 
-var boldName = markdown.Pattern(`(?i)^(?:\*\*|__)phase\s+[\w.-]+?\s*(?:[:：–—]|\. |- |\*\*|__|\()`)
+var boldName = markdown.Pattern(`(?i)^(?:\*\*|__)phase[\s\pZ]+[\w.-]+?[\s\pZ]*(?:[:：–—]|\. |- |\*\*|__|\()`)
 
 func boldPhase(s string) (markdown.Name, bool) {
 	if !strings.HasPrefix(s, "**") && !strings.HasPrefix(s, "__") || !boldName().MatchString(markdown.Start(s)) {

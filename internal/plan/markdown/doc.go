@@ -25,7 +25,10 @@ const (
 	MaxParts = 50_000
 )
 
-const bom = "\ufeff"
+const (
+	bom  = "\ufeff"
+	nbsp = "\u00a0"
+)
 
 // Kind is the part that a line plays.
 type Kind uint8

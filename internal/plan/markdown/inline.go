@@ -25,7 +25,9 @@ func Undecorated(s string) string { return strings.TrimLeftFunc(s, isDecoration)
 
 // Words returns s in lower case with no decoration at either end, for
 // comparing with a known name.
-func Words(s string) string { return strings.ToLower(strings.TrimFunc(Start(s), isDecoration)) }
+func Words(s string) string { return fold(strings.TrimFunc(Start(s), isDecoration)) }
+
+func fold(s string) string { return strings.ToLower(strings.ReplaceAll(s, nbsp, " ")) }
 
 func isDecoration(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 
@@ -46,7 +48,7 @@ func Label(s string) (label, value string) {
 			value = strings.TrimSuffix(strings.TrimSpace(value), open)
 		}
 	}
-	return strings.ToLower(strings.Trim(bare, "*_ \t")), strings.TrimSpace(value)
+	return strings.Trim(fold(bare), "*_ \t"), strings.TrimSpace(value)
 }
 
 // CutCode splits a text that starts with a code span into the span's contents

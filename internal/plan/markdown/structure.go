@@ -48,7 +48,7 @@ func (d *Doc) classify() error {
 		if !blank || !wasBlank {
 			c.starts, c.origin = append(c.starts, len(c.copy)), append(c.origin, i)
 			if !blank {
-				l.Kind, c.copy = Rule, append(c.copy, l.Raw...)
+				l.Kind, c.copy = Rule, append(c.copy, plainMarkers(l.Raw)...)
 			}
 			c.copy = append(c.copy, '\n')
 		}
@@ -73,6 +73,16 @@ func (d *Doc) classify() error {
 		c.walk(root, 0, false)
 	}
 	return c.err
+}
+
+// plainMarkers turns each no-break space among a line's markers into as many
+// bytes of plain space. Some keyboards type one after a "#", unseen.
+func plainMarkers(line string) string {
+	if !strings.Contains(line, nbsp) {
+		return line
+	}
+	rest := strings.TrimLeft(line, " \t#>-*+.)0123456789"+nbsp)
+	return strings.ReplaceAll(line[:len(line)-len(rest)], nbsp, "  ") + rest
 }
 
 // locate returns the line and column in the file of an offset in the copy.

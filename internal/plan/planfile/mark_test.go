@@ -81,8 +81,11 @@ func TestMarkBoxes(t *testing.T) {
 	}{
 		{kiro, plan.Mark{State: plan.Done}, strings.ReplaceAll(kiro, "[ ] ", "[x] ")},
 		{kiro, plan.Mark{State: plan.Done, Tasks: []string{"1.2"}, Summary: finished}, strings.Replace(kiro, "[ ] 1.2", "[x] 1.2", 1)},
-		{kiro, plan.Mark{State: plan.Skipped, Tasks: []string{"1.1"}, Reason: "no"},
-			strings.NewReplacer("[ ] 1.1 a", "[-] 1.1 a [SKIPPED: no]", "[ ] 1.1.1 b", "[-] 1.1.1 b [SKIPPED: no]").Replace(kiro)},
+		{
+			kiro,
+			plan.Mark{State: plan.Skipped, Tasks: []string{"1.1"}, Reason: "no"},
+			strings.NewReplacer("[ ] 1.1 a", "[-] 1.1 a [SKIPPED: no]", "[ ] 1.1.1 b", "[-] 1.1.1 b [SKIPPED: no]").Replace(kiro),
+		},
 		{"## Phase 1\n* [X] a\n* [] b  ", plan.Mark{State: plan.Done}, "## Phase 1\n* [X] a\n* [X] b  "},
 		{"## Phase 1\r\nProse.", plan.Mark{State: plan.Done}, "## Phase 1\r\nProse.\r\n\r\n- [x] The work of this phase"},
 	} {
@@ -132,8 +135,10 @@ func TestMarksAreOnlyMarks(t *testing.T) {
 		f := first
 		for range rapid.IntRange(1, 8).Draw(t, "marks") {
 			p := rapid.SampledFrom(f.Phases).Draw(t, "phase")
-			m := plan.Mark{Phase: p.ID, At: noon, Reason: hostile(t),
-				State: rapid.SampledFrom([]plan.State{plan.Open, plan.Started, plan.Blocked, plan.Done, plan.Skipped}).Draw(t, "state")}
+			m := plan.Mark{
+				Phase: p.ID, At: noon, Reason: hostile(t),
+				State: rapid.SampledFrom([]plan.State{plan.Open, plan.Started, plan.Blocked, plan.Done, plan.Skipped}).Draw(t, "state"),
+			}
 			if len(p.Tasks) > 0 && rapid.Bool().Draw(t, "one task") {
 				m.Tasks = []string{rapid.SampledFrom(p.Tasks).Draw(t, "task").ID}
 			}

@@ -13,21 +13,28 @@ import (
 func TestShapes(t *testing.T) {
 	for _, c := range []struct{ name, src, want string }{
 		{"rpk", rpkPlan, "1=open[1=open] 2=open[2=open]"},
-		{"spec-kit", "---\n\nname: x\n---\n# Tasks\n## Phase 1: A\n- [X] T001 [P] a\n### Tests\n- [ ] T002 b\n- [P] is no box\n## Order\n### Phase Dependencies\n- [ ] c",
-			"1=started[T001=done T002=open]"},
+		{
+			"spec-kit", "---\n\nname: x\n---\n# Tasks\n## Phase 1: A\n- [X] T001 [P] a\n### Tests\n- [ ] T002 b\n- [P] is no box\n## Order\n### Phase Dependencies\n- [ ] c",
+			"1=started[T001=done T002=open]",
+		},
 		{"superpowers", "# P\n## Chunk 1: A\n### Task 1: A\n- [ ] **Step 1: a**\n\n´´´´\n### Task 7\n´´´\n- [ ] no\n´´´´\n## Task 2a: B\n", "1=open[1.1=open] 2a=open[]"},
-		{"Kiro", "- [x] 1. A\n  - [x] 1.1 a\n  - [ ]* 1.2 b\n- [ ] 2. B\n- [-] 2.1 c\n- [ ] 3. C\n- [ ]\\* 4. D",
-			"1=done[1.1=done 1.2=open] 2=open[2.1=open] 3=open[3=open] 4=skipped[4=open]"},
+		{
+			"Kiro", "- [x] 1. A\n  - [x] 1.1 a\n  - [ ]* 1.2 b\n- [ ] 2. B\n- [-] 2.1 c\n- [ ] 3. C\n- [ ]\\* 4. D",
+			"1=done[1.1=done 1.2=open] 2=open[2.1=open] 3=open[3=open] 4=skipped[4=open]",
+		},
 		{"open parent of ticked boxes", "- [ ] 1. A\n  - [x] 1.1 a", "1=started[1=open 1.1=done]"},
 		{"OpenSpec", "## 0. A\n- [x] 0.1 a\n- [ ] 0.1 again\n## 1. Notes\n## 2) B\n- [~] 2.1 b", "0=started[0.1=done 0.1-2=open] 2=open[2.1=open]"},
 		{"title that names a phase", "# Phase 9: P\n### Task 1: A\n- [ ] a", "1=open[1.1=open]"},
 		{"phases at level 1", "# 🚀 PHASE I — A\n- [x] a\n# **Phase II**\n1. [] b", "I=done[I.1=done] II=open[II.1=open]"},
+		{"no-break spaces", "##\u00a0Phase\u00a01\n-\u00a0[x]\u00a0a\n## Phase 2\n- [\u00a0] b", "1=done[1.1=done] 2=open[2.1=open]"},
 		{"neighbours", "## Phase 1: A\n- [x] a\n## Phase 1 notes\n## Phase 1.5\n- [ ] b", "1=done[1.1=done] 1.5=open[1.5.1=open]"},
 		{"listed, then spelled out", "- [ ] **Phase 1: A**\n- [ ] **Phase 2: B**\n## Phase 1\n- [ ] a\n## Phase 2\n", "1=open[1=open 1.1=open] 2=open[2=open]"},
 		{"headings in the log", "## Task 1\n- [ ] a\n## Implementation Log\n### Phase 1\n", "1=open[1.1=open]"},
 		{"hidden and not", "## Phase 1\n<!--\n- [ ] no\n-->\n<details>\n- [x] a\n          - [ ] deep\n</details>", "1=started[1.1=done 1.2=open]"},
-		{"table", "## Phase 011-A: A\n" + header + "| 1.1 | **COMPLETED** | | | a |\n| | | | | |\n\n| 1.10 | Odd | | | b |\n---\n### More\n" + header + "| x | Started |\n",
-			"011-A=started[1.1=done 1.10=open x=started]"},
+		{
+			"table", "## Phase 011-A: A\n" + header + "| 1.1 | **COMPLETED** | | | a |\n| | | | | |\n\n| 1.10 | Odd | | | b |\n---\n### More\n" + header + "| x | Started |\n",
+			"011-A=started[1.1=done 1.10=open x=started]",
+		},
 		{"table with no phase heading", "# P\n## Work\n" + header + "| 1 | Blocked | | | a [BLOCKED: no [key]] |", "1=blocked[1=blocked]"},
 		{"blocks", blocksPlan(1) + "´´´\n<block id=\"02-no\">\n´´´\n", "01-part-1=open[01-part-1.1=open 01-part-1.2=open]"},
 	} {
