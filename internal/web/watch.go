@@ -20,7 +20,7 @@ const (
 func (s *Server) watch(ctx context.Context) {
 	watcher, err := fsnotify.NewWatcher()
 	if err == nil {
-		defer func() { _ = watcher.Close() }()
+		defer watcher.Close()
 	} else {
 		watcher = &fsnotify.Watcher{} // reports nothing, which leaves it to the patrol
 	}
@@ -32,7 +32,7 @@ func (s *Server) watch(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-watcher.Events:
-		case <-watcher.Errors:
+		case <-watcher.Errors: //nolint:errcheck // changes may have been missed, so look again
 		case <-ticker.C:
 		case <-due:
 			due = nil
