@@ -105,12 +105,24 @@ func (v view) neighbour(i int) string {
 	return text.Line(engine.Subject(&v.Plan.Phases[i]))
 }
 
+// Introduces reports whether a step is the first of its phase or row. Over MCP
+// the protocol puts the preamble ahead of such a step, so its brief has none.
+func Introduces(kind engine.StepKind) bool { return kind == engine.Work || kind == engine.Red }
+
 func (v view) Preamble() string {
-	preamble := strings.TrimSpace(v.Plan.Preamble)
+	if v.MCP() && Introduces(v.Kind) {
+		return ""
+	}
+	return Preamble(v.Plan, v.PlanPath)
+}
+
+// Preamble returns as much of the preamble of the plan at path as a brief holds.
+func Preamble(pl *plan.Plan, path string) string {
+	preamble := strings.TrimSpace(pl.Preamble)
 	if len(preamble) <= mostPreamble {
 		return preamble
 	}
-	return text.Head(preamble, mostPreamble) + "\n\n(The rest of this is in " + v.PlanPath + ".)"
+	return text.Head(preamble, mostPreamble) + "\n\n(The rest of this is in " + path + ".)"
 }
 
 func (v view) Output() string {
