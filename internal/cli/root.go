@@ -95,6 +95,7 @@ and makes the commit.`,
 
 	// Work through it in a conversation.
 	root.AddCommand(nextCommand(), doneCommand())
+	root.AddCommand(mcpCommand())
 	root.AddCommand(flowCommand())
 
 	// Answer a step.
