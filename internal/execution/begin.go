@@ -21,7 +21,10 @@ func (x *Execution) begin(ctx context.Context, p *engine.Progress, do engine.Beg
 	if do.Apart {
 		b.Dir = ws.Root
 	}
-	if b.Head, b.From, err = ws.Head(ctx); err != nil {
+	if b.Dir == "" && x.committed.id != "" {
+		b.Head, b.From = x.committed.id, x.committed.tree
+		x.committed.id = ""
+	} else if b.Head, b.From, err = ws.Head(ctx); err != nil {
 		return err
 	}
 
@@ -74,6 +77,7 @@ func (x *Execution) land(ctx context.Context, p *engine.Progress, do engine.Land
 	if head != p.Head && head != do.Commit.ID {
 		return x.record(engine.Event{Kind: engine.Moved, Phase: p.ID, Commit: &engine.Commit{ID: head}})
 	}
+	x.committed.id = ""
 	if head == p.Head {
 		collisions, err := x.home.Move(ctx, head, do.Commit.ID)
 		if err != nil {

@@ -81,6 +81,7 @@ func (x *Execution) commit(ctx context.Context, p *engine.Progress, do engine.Ma
 	if err := ws.Committed(ctx, made.ID, !hooked && !reused); err != nil {
 		return err
 	}
+	x.committed.id, x.committed.tree = made.ID, tree
 	// A formatter among the hooks may have had the plan too.
 	if marked, err = marked.Reload(); err != nil {
 		return err
@@ -180,7 +181,7 @@ func (x *Execution) reuse(ctx context.Context, ws *workspace.Workspace, p *engin
 // what was checked, no commit stays and rejected says why.
 func (x *Execution) gitCommit(ctx context.Context, ws *workspace.Workspace, p *engine.Progress, do engine.MakeCommit, message string, staged []string) (hooked bool, rejected *engine.Commit, err error) {
 	req := git.CommitRequest{Message: message, Timeout: x.Settings.CheckTimeout}
-	hooks, err := x.project.Repo.CommitHooks(ctx)
+	hooks, err := x.hooks.Find(ctx, *x.project.Repo)
 	if err != nil {
 		return false, nil, err
 	}

@@ -39,6 +39,9 @@ type Execution struct {
 	home *workspace.Workspace
 	// staged are the plan's files that are committed, once that is known.
 	staged []string
+	hooks  git.Hooks
+	// committed is the commit just made in the home, on which the next phase builds.
+	committed struct{ id, tree string }
 	// observe is told of each event. Until there is one, they wait in early.
 	observe func(engine.Event, *plan.Plan)
 	early   []engine.Event

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
+	"strings"
 	"time"
 
 	"belay/internal/proc"
@@ -16,19 +16,32 @@ type HookError struct{ Output string }
 
 func (e *HookError) Error() string { return "a commit hook failed: " + e.Output }
 
-// CommitHooks returns the folder of the user's hooks if any of them runs for a
-// commit, or else "".
-func (r Repo) CommitHooks(ctx context.Context) (string, error) {
-	out, err := r.do(ctx, call{args: []string{"rev-parse", "--path-format=absolute", "--git-path", "hooks"}, hooks: true})
+// Hooks finds a work tree's commit hooks. The zero value is ready to use.
+type Hooks struct {
+	dir string
+	// asOf is when the repository's settings, which may name the folder, were
+	// last changed.
+	asOf time.Time
+}
+
+// Find returns the folder of the user's hooks if any of them runs for a commit,
+// or else "". A phase may install hooks, so it looks each time.
+func (h *Hooks) Find(ctx context.Context, r Repo) (string, error) {
+	config, err := os.Stat(filepath.Join(r.commonDir(), "config"))
 	if err != nil {
 		return "", err
 	}
-	dir := filepath.Clean(out[:len(out)-1])
-	if slices.ContainsFunc([]string{"pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"}, func(name string) bool {
-		_, err := os.Stat(filepath.Join(dir, name))
-		return err == nil
-	}) {
-		return dir, nil
+	if !config.ModTime().Equal(h.asOf) {
+		out, err := r.do(ctx, call{args: []string{"rev-parse", "--path-format=absolute", "--git-path", "hooks"}, hooks: true})
+		if err != nil {
+			return "", err
+		}
+		h.dir, h.asOf = filepath.Clean(strings.TrimSuffix(out, "\n")), config.ModTime()
+	}
+	for _, name := range []string{"pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"} {
+		if _, err := os.Stat(filepath.Join(h.dir, name)); err == nil {
+			return h.dir, nil
+		}
 	}
 	return "", nil
 }
@@ -49,7 +62,8 @@ type CommitRequest struct {
 // or hangs, the error is a [*HookError].
 func (x Index) Commit(ctx context.Context, req CommitRequest) error {
 	c := call{
-		args:  []string{"commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-"},
+		// Housekeeping in the background would outlive the run, or be cut short by it.
+		args:  []string{"-c", "maintenance.auto=false", "commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--file=-"},
 		stdin: req.Message, env: x.call("").env, hooks: true,
 	}
 	if req.Hooks != "" {

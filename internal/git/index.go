@@ -59,6 +59,37 @@ func (x Index) copyFrom(path string) error {
 	return os.Chtimes(x.file, info.ModTime(), info.ModTime())
 }
 
+// Publish makes the user's index a copy of this one, which is much quicker than
+// having git reset it. It takes git's own lock to do so.
+func (x Index) Publish() error {
+	info, err := os.Stat(x.file)
+	if err != nil {
+		return err
+	}
+	data, err := os.ReadFile(x.file)
+	if err != nil {
+		return err
+	}
+	path := filepath.Join(x.repo.GitDir, "index")
+	old, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	lock, err := os.OpenFile(path+".lock", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = lock.Write(data)
+	err = errors.Join(err, lock.Chmod(old.Mode()), lock.Close(), os.Chtimes(lock.Name(), info.ModTime(), info.ModTime()))
+	if err == nil {
+		err = os.Rename(lock.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(lock.Name())
+	}
+	return err
+}
+
 // unhide clears the flags that make git overlook a change. Files that a sparse
 // checkout leaves out keep theirs.
 func (x Index) unhide(ctx context.Context) ([]string, error) {

@@ -37,7 +37,13 @@ func (w *Workspace) Committed(ctx context.Context, commit string, own bool) erro
 		w.holds = commit
 	}
 	w.AwaitLocks(ctx)
-	if err := w.Index().Reset(ctx, commit); err != nil {
+	var err error
+	if w.holds == commit && w.nothingHidden {
+		err = w.index.Publish()
+	} else {
+		err = w.Index().Reset(ctx, commit)
+	}
+	if err != nil {
 		return err
 	}
 	w.unstaged = w.indexStamp()

@@ -33,6 +33,8 @@ type Workspace struct {
 	aside *aside
 	// unstaged is the stamp of the user's index when it last held just HEAD.
 	unstaged stamp
+	// nothingHidden is set if the user's index is known to have no flags to lose.
+	nothingHidden bool
 
 	// saving is the save that is under way, saveErr its failure, and saved the
 	// last tree and commit that were saved.
