@@ -120,9 +120,13 @@ func cutID(s string) (id, rest string) {
 
 // CleanTitle returns what follows a phase's id, without the separator and bold.
 func CleanTitle(s string) string {
-	s = strings.TrimLeftFunc(s, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(":：.)-–—*", r) })
-	return strings.TrimSpace(strings.ReplaceAll(s, "**", ""))
+	s = strings.ReplaceAll(s, "**", "")
+	return strings.TrimSpace(s[len(separator().FindString(s)):])
 }
+
+// separator is the sign right after an id, and any that stand alone after that.
+// One that begins a word is the title's, as in "--json" and ".env".
+var separator = Pattern(`^[:：.)*–—-]*(?:[\s\pZ]+[:：.)*–—-]+(?:[\s\pZ]|$))*[\s\pZ]*[:：–—]?`)
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 func isAlnum(c byte) bool { return isDigit(c) || 'a' <= c|0x20 && c|0x20 <= 'z' }
