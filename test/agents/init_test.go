@@ -168,3 +168,22 @@ func TestRepositoryIsAMarketplace(t *testing.T) {
 	w.sh("claude plugin marketplace add ~/clone && claude plugin install belay@belay")
 	w.wantGateInStageZero()
 }
+
+// ownTool calls a tool of the MCP server that belay init registered.
+func (w *world) ownTool(name string, input object) reply {
+	if w.agent == "codex" {
+		return reply{tool: name, namespace: "mcp__belay", input: input}
+	}
+	return call(map[string]string{"claude": "mcp__belay__", "gemini": "mcp_belay_", "opencode": "belay_"}[w.agent]+name, input)
+}
+
+func TestInitRegistersTheServer(t *testing.T) {
+	eachAgent(t, func(t *testing.T, w *world) {
+		w.sh("belay init")
+		heard, _ := w.converse("Add a file.", w.ownTool("flow_start", object{}), w.ownTool("flow_status", object{}))
+		w.wantIn("the reply to flow_status", heard.results[1], "Input Normalization")
+		if strings.Contains(heard.results[0], "gate is off") {
+			t.Errorf("the gate is said to be off: %s", heard.results[0])
+		}
+	})
+}
