@@ -1,8 +1,6 @@
 package main
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,9 +12,6 @@ import (
 func TestReferenceIsCurrent(t *testing.T) {
 	const path = "../../docs/commands.md"
 	got, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		t.Skip("no reference yet: go generate ./internal/gendocs")
-	}
 	if err != nil {
 		t.Fatal(err)
 	}
