@@ -61,7 +61,7 @@ func (x *Execution) recover(ctx context.Context) error {
 
 func (x *Execution) recoverPhase(ctx context.Context, p *engine.Progress) error {
 	if p.Dir != "" && !exists(p.Dir) && !p.ToLand {
-		return x.close(p, engine.Event{Kind: engine.Dropped, Text: "its worktree is gone; its work is in the history of " + x.worktrees.workRef(p.Dir)})
+		return x.close(p, engine.Event{Kind: engine.Dropped, Text: "its worktree is gone; its work is in the history of " + workspace.New(git.Repo{}, x.jobName(p.Dir)).WorkRef()})
 	}
 	if p.ToLand {
 		return x.pursue(ctx, p, func(do engine.Deed) bool { return p.ToLand })

@@ -45,13 +45,13 @@ func (w *worktrees) flush() (err error) {
 	return err
 }
 
-func (w *worktrees) workRef(dir string) string {
-	return workspace.New(git.Repo{}, filepath.Base(dir)).WorkRef()
-}
-
 // beside returns a folder next to the user's checkout. Inside it, a worktree
-// would be found by the project's own tools; under .git, sandboxes bar it.
-func (x *Execution) beside(name string) string { return filepath.Join(x.project.Root+".belay", name) }
+// would be found by the project's own tools, and under .git sandboxes bar it.
+// Here a path such as ../library still leads where it does from the checkout.
+func (x *Execution) beside(name string) string { return x.project.Root + ".belay-" + name }
+
+// jobName returns the name that the refs of a job's worktree carry.
+func (x *Execution) jobName(dir string) string { return strings.TrimPrefix(dir, x.beside("")) }
 
 func (x *Execution) jobDir(n int) string { return x.beside(fmt.Sprintf("%s_job%d", x.home.Name(), n)) }
 
@@ -68,7 +68,7 @@ func (x *Execution) workspace(p *engine.Progress) (*workspace.Workspace, error) 
 		if err != nil || repo.Root != p.Dir {
 			return nil, fmt.Errorf("%s is no longer a worktree: %w", p.Dir, cmp.Or(err, git.ErrNoRepository))
 		}
-		ws = workspace.New(repo, filepath.Base(p.Dir))
+		ws = workspace.New(repo, x.jobName(p.Dir))
 		if x.worktrees.open == nil {
 			x.worktrees.open = map[string]*workspace.Workspace{}
 		}
@@ -135,6 +135,9 @@ func (x *Execution) addWorktree(ctx context.Context, dir, branch, commit string)
 	}
 	x.worktrees.mu.Lock()
 	defer x.worktrees.mu.Unlock()
+	if entries, _ := os.ReadDir(dir); len(entries) > 0 && !slices.Contains(x.project.Repo.Worktrees(), dir) {
+		return false, exit.Refused.Errorf("belay needs %s for a worktree, and something else is there.\nMove that away", dir)
+	}
 	delete(x.worktrees.open, dir)
 	if err := x.project.Repo.RemoveWorktree(dir); err != nil {
 		return false, err
@@ -234,13 +237,8 @@ func indent(output string) string {
 
 // tidy removes the worktrees that hold no work.
 func (x *Execution) tidy(ctx context.Context, stop *engine.Stop) error {
-	entries, err := os.ReadDir(x.beside(""))
-	if err != nil {
-		return nil //nolint:nilerr // There are none.
-	}
-	for _, entry := range entries {
-		dir := x.beside(entry.Name())
-		if !strings.HasPrefix(entry.Name(), x.home.Name()+"_job") || x.inUse(dir) {
+	for _, dir := range x.project.Repo.Worktrees() {
+		if !strings.HasPrefix(dir, x.beside(x.home.Name()+"_job")) || x.inUse(dir) {
 			continue
 		}
 		if ws, err := x.workspace(&engine.Progress{Begin: engine.Begin{Dir: dir}}); err == nil && (ws.UnderWay() || ws.Flush() != nil) {
@@ -251,11 +249,8 @@ func (x *Execution) tidy(ctx context.Context, stop *engine.Stop) error {
 		}
 	}
 	if stop != nil && x.home.Root != x.project.Root {
-		if err := x.leaveHome(ctx, stop); err != nil {
-			return err
-		}
+		return x.leaveHome(ctx, stop)
 	}
-	_ = os.Remove(x.beside(""))
 	return nil
 }
 

@@ -2,8 +2,10 @@ package git
 
 import (
 	"context"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -25,18 +27,40 @@ func (r Repo) AddWorktree(ctx context.Context, dir, branch, commit string) (Repo
 	return Locate(dir)
 }
 
+// records returns, for each of git's records of a linked work tree, the folder of
+// that work tree, or "" if a crash came before it was noted.
+func (r Repo) records() map[string]string {
+	records := map[string]string{}
+	entries, _ := os.ReadDir(filepath.Join(r.commonDir(), "worktrees"))
+	for _, entry := range entries {
+		record := filepath.Join(r.commonDir(), "worktrees", entry.Name())
+		link, _ := os.ReadFile(filepath.Join(record, "gitdir"))
+		dotGit := strings.TrimSpace(string(link))
+		switch {
+		case dotGit == "":
+			records[record] = ""
+		case filepath.IsAbs(dotGit):
+			records[record] = filepath.Dir(dotGit)
+		default:
+			records[record] = filepath.Dir(filepath.Join(record, dotGit))
+		}
+	}
+	return records
+}
+
+// Worktrees returns the folders of the repository's linked work trees. It runs
+// no command.
+func (r Repo) Worktrees() []string { return slices.Sorted(maps.Values(r.records())) }
+
 // RemoveWorktree deletes the work tree at dir with all that it holds, even one
 // that a crash left half made. It leaves the repository's other work trees be.
 func (r Repo) RemoveWorktree(dir string) error {
-	records, _ := filepath.Glob(filepath.Join(globEscape(r.commonDir()), "worktrees", "*"))
 	// The record goes last, so that a crash leaves something to find this by.
 	if err := os.RemoveAll(dir); err != nil {
 		return err
 	}
-	for _, record := range records {
-		link, err := os.ReadFile(filepath.Join(record, "gitdir"))
-		unborn := err != nil || len(link) == 0
-		if unborn && filepath.Base(record) == filepath.Base(dir) || filepath.Dir(filepath.Clean(strings.TrimSpace(string(link)))) == dir {
+	for record, of := range r.records() {
+		if of == dir || of == "" && filepath.Base(record) == filepath.Base(dir) {
 			if err := os.RemoveAll(record); err != nil {
 				return err
 			}

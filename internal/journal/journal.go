@@ -142,14 +142,20 @@ func (j *Journal) Append(e engine.Event) (err error) {
 	j.size += int64(buf.Len())
 	j.unsaved++
 	j.States.Apply(e)
+	j.checkpoint()
 	return nil
+}
+
+func (j *Journal) checkpoint() {
+	if j.unsaved >= checkpointEvery {
+		saveCheckpoint(j.dir, j.States, j.size)
+		j.unsaved = 0
+	}
 }
 
 // Close releases the journal.
 func (j *Journal) Close() (err error) {
-	if j.unsaved >= checkpointEvery {
-		saveCheckpoint(j.dir, j.States, j.size)
-	}
+	j.checkpoint()
 	if j.file != nil {
 		err = j.file.Close()
 	}

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -32,15 +33,19 @@ type lock struct {
 	file *flock.Flock
 }
 
+func lockPath(dir string) string   { return filepath.Join(dir, "lock") }
 func holderPath(dir string) string { return filepath.Join(dir, "holder.json") }
 
 func acquire(dir string) (*lock, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	l := &lock{dir, flock.New(filepath.Join(dir, "lock"))}
-	switch ok, err := l.file.TryLock(); {
-	case err != nil:
+	l := &lock{dir, flock.New(lockPath(dir))}
+	// A reader that asks whether the lock is free holds it for an instant.
+	ctx, cancel := context.WithTimeout(context.Background(), 100*time.Millisecond)
+	defer cancel()
+	switch ok, err := l.file.TryLockContext(ctx, 2*time.Millisecond); {
+	case err != nil && ctx.Err() == nil:
 		return nil, fmt.Errorf("lock the work tree: %w", err)
 	case !ok:
 		who := "one that is just starting"
@@ -74,5 +79,13 @@ func HeldBy(dir string) (Holder, bool) {
 	if err != nil || json.Unmarshal(data, &h) != nil {
 		return h, false
 	}
-	return h, h.Process.Alive()
+	return h, h.Process.Alive() || locked(dir)
+}
+
+// locked asks the lock itself, for a sandbox can hide the holder's process.
+func locked(dir string) bool {
+	probe := flock.New(lockPath(dir), flock.SetFlag(os.O_RDONLY))
+	free, err := probe.TryRLock()
+	_ = probe.Unlock()
+	return err == nil && !free
 }

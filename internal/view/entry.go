@@ -300,7 +300,10 @@ func (c Check) Entry() Entry {
 		entry.Tone, entry.Aside = Caution, "flaky: only on the second try, "+entry.Aside
 	}
 	if tone == Bad {
-		entry.Detail, entry.Log = text.Plain(c.Output), c.Log
+		// The refusal that follows a failure before any work shows its output.
+		if entry.Log = c.Log; c.Purpose != engine.Baseline {
+			entry.Detail = text.Plain(c.Output)
+		}
 		if !c.TimedOut && c.Code > 0 {
 			entry.Aside = fmt.Sprintf("exit %d, %s", c.Code, entry.Aside)
 		}
