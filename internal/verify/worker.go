@@ -250,19 +250,19 @@ func (s store) lock(ctx context.Context, take func(*flock.Flock) error) (unlock 
 		return nil, err
 	}
 	lock := flock.New(s.path("lock"))
-	unlock = func() { _ = lock.Close() }
+	release := func() { _ = lock.Close() }
 	taken := make(chan error)
 	// The system call cannot be cancelled, so a lock that comes late is let go.
 	go func() {
 		select {
 		case taken <- take(lock):
 		case <-ctx.Done():
-			unlock()
+			release()
 		}
 	}()
 	select {
 	case err := <-taken:
-		return unlock, err
+		return release, err
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
