@@ -173,6 +173,10 @@ func (x *Execution) sameLine(ctx context.Context, p *engine.Progress, snap *work
 	if follows, err := x.home.IsAncestor(ctx, p.Head, snap.Head); follows || err != nil {
 		return err
 	}
+	return x.wrongBranch(p)
+}
+
+func (x *Execution) wrongBranch(p *engine.Progress) error {
 	return exit.Refused.Errorf("phase %s was begun on the branch %s, and another is checked out.\nGo back to it: git switch %[2]s", p.ID, x.branch())
 }
 

@@ -106,6 +106,9 @@ func (x *Execution) enter(ctx context.Context, pre *Preflight) error {
 		return nil
 	}
 	err := x.home.Switch(ctx, b.name, b.at == "" || b.behind)
+	if ctx.Err() != nil {
+		return cmp.Or(x.breakLocks(ctx, x.home, b.name), ctx.Err())
+	}
 	if err != nil {
 		return exit.Refused.Errorf("cannot switch to the branch %s: %w", b.name, err)
 	}

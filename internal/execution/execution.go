@@ -121,7 +121,13 @@ func (x *Execution) takeUp(ctx context.Context, arg string, warnings []string) (
 			return err
 		}
 	}
-	return x.recover(ctx)
+	if err := x.reviewAbsence(ctx); err != nil {
+		return err
+	}
+	if err := x.recover(ctx); err != nil {
+		return err
+	}
+	return x.finishStop(ctx)
 }
 
 // setHome makes the work tree at dir the plan's; "" is the user's own.

@@ -42,7 +42,7 @@ func (x *Execution) apply(marks ...plan.Mark) error {
 	}
 	x.file = marked
 	// A crash during another phase's step must not take these marks back.
-	if slices.ContainsFunc(x.state.Open, func(p *engine.Progress) bool { return p.Unguarded || p.InCommit }) {
+	if slices.ContainsFunc(x.state.Open, unsettled) {
 		if err := x.freeze(); err != nil {
 			return err
 		}

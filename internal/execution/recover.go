@@ -1,8 +1,10 @@
 package execution
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"belay/internal/engine"
@@ -14,26 +16,31 @@ import (
 )
 
 // restoreAfterCrash puts back the plan and the settings if belay was killed
-// while an agent of its own could change them, or if a step of a conversation
-// has left the plan unreadable. It returns that plan's name.
+// while an agent of its own could change them, or if a step of a conversation or
+// a commit has left the plan unreadable. It returns that plan's name.
 func (x *Execution) restoreAfterCrash() (name string, warnings []string, err error) {
 	for _, s := range x.journal.States.Plans {
-		i := slices.IndexFunc(s.Open, func(p *engine.Progress) bool { return p.Unguarded })
+		i := slices.IndexFunc(s.Open, unsettled)
 		if i < 0 {
 			continue
 		}
-		if s.Open[i].Attended {
-			// On another branch the plan may rightly be missing.
-			if _, err := x.project.load(x.project.Root, x.project.PathOf(s.Name)); err == nil || s.Run.Branch != x.project.Repo.Branch() {
-				continue
-			}
+		// On another branch the plan may rightly differ, or be missing.
+		home, err := git.Locate(cmp.Or(s.Run.Home, x.project.Root))
+		if err != nil || homeGone(s) || home.Branch() != s.Run.Branch {
+			continue
 		}
 		frozenName, sources := x.frozen.load()
 		if frozenName != s.Name {
 			x.frozen.held = nil
 			continue
 		}
-		if p := s.Open[i]; p.Attended || p.AllowTestChanges || p.Dir != "" {
+		p := s.Open[i]
+		if !slices.ContainsFunc(s.Open, func(p *engine.Progress) bool { return p.Unguarded && !p.Attended }) {
+			if file, err := x.project.load(home.Root, sources[0].Path); err == nil && (p.Unguarded || file.Valid() == nil) {
+				continue
+			}
+		}
+		if p.Attended || p.InCommit || p.AllowTestChanges || p.Dir != "" {
 			sources = sources[:len(sources)-1]
 		}
 		warnings, err = x.restore(sources)
@@ -42,14 +49,90 @@ func (x *Execution) restoreAfterCrash() (name string, warnings []string, err err
 	return "", nil, nil
 }
 
+// unsettled reports whether a step or a commit of the phase was cut short.
+func unsettled(p *engine.Progress) bool { return p.Unguarded || p.InCommit }
+
+// homeGone reports whether the run had a worktree of its own, and has no longer.
+func homeGone(s *engine.State) bool { return s.Run.Home != "" && homeOf(s) == "" }
+
+// reviewAbsence takes in what was done to the plan's work tree since belay was
+// killed. Its agent died with it and was kept from git while it lived, so a
+// commit or a change of branch is the user's, and is not undone.
+func (x *Execution) reviewAbsence(ctx context.Context) error {
+	p := underWay(x.state)
+	switch {
+	case p == nil:
+		return nil
+	case homeGone(x.state):
+		return x.record(worktreeGone(p, x.home.WorkRef()))
+	case p.Attended || !unsettled(p):
+		return nil
+	case x.home.Branch() != x.state.Run.Branch:
+		return x.wrongBranch(p)
+	case p.InCommit:
+		return nil
+	}
+	head, _, err := x.home.Head(ctx)
+	if err != nil || head == p.Head {
+		return err
+	}
+	return x.record(engine.Event{Kind: engine.Moved, Phase: p.ID, Commit: &engine.Commit{ID: head}})
+}
+
+func worktreeGone(p *engine.Progress, ref string) engine.Event {
+	return engine.Event{Kind: engine.Dropped, Phase: p.ID, Text: "its worktree is gone; what was saved of its work is in the history of " + ref}
+}
+
+// finishStop ends a run that got its plan done, but was stopped before it had
+// said so and removed its worktrees. No later run would.
+func (x *Execution) finishStop(ctx context.Context) (err error) {
+	s := x.state
+	if !s.Run.Driver.Unattended() || len(s.Open) > 0 || !s.Live && homeOf(s) == "" {
+		return nil
+	}
+	stop := s.Idle(x.file.Plan, s.Run)
+	if stop == nil || stop.Reason != engine.PlanDone {
+		return nil
+	}
+	if err := x.tidy(ctx, stop); err != nil {
+		return err
+	}
+	if s.Live {
+		if err := x.record(engine.Event{Kind: engine.Stopped, Stop: stop}); err != nil {
+			return err
+		}
+	}
+	if x.file, x.state, err = x.project.plan(x.project.PathOf(s.Name), x.journal.States); err != nil {
+		return err
+	}
+	return x.setHome(homeOf(s))
+}
+
+// removeHalfMade removes the plan's worktrees that a crash caught being made or
+// removed. They hold no work, and git can fail on any command that lists them.
+func (x *Execution) removeHalfMade() error {
+	own := x.beside(x.home.Name())
+	for _, dir := range x.project.Repo.Worktrees() {
+		if (dir == own || strings.HasPrefix(dir, own+"_job")) && !ready(dir) && !x.inUse(dir) && dir != x.home.Root {
+			if err := x.project.Repo.RemoveWorktree(dir); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // recover brings each phase that was cut short to a state from which the engine
 // can go on, and in which the work tree is safe to hand back to the user.
 func (x *Execution) recover(ctx context.Context) error {
-	crashed := x.state.Live && x.state.Run.Driver.Unattended()
+	crashed := x.journal.Abandoned() || x.state.Live && x.state.Run.Driver.Unattended()
 	if crashed || slices.ContainsFunc(x.state.Open, func(p *engine.Progress) bool { return p.InCommit }) {
 		if err := x.breakLocks(ctx, x.home); err != nil {
 			return err
 		}
+	}
+	if err := x.removeHalfMade(); err != nil {
+		return err
 	}
 	for _, p := range slices.Clone(x.state.Open) {
 		if err := x.recoverPhase(ctx, p); err != nil {
@@ -61,7 +144,7 @@ func (x *Execution) recover(ctx context.Context) error {
 
 func (x *Execution) recoverPhase(ctx context.Context, p *engine.Progress) error {
 	if p.Dir != "" && !exists(p.Dir) && !p.ToLand {
-		return x.close(p, engine.Event{Kind: engine.Dropped, Text: "its worktree is gone; its work is in the history of " + workspace.New(git.Repo{}, x.jobName(p.Dir)).WorkRef()})
+		return x.close(p, worktreeGone(p, workspace.New(git.Repo{}, x.jobName(p.Dir)).WorkRef()))
 	}
 	if p.ToLand {
 		return x.pursue(ctx, p, func(do engine.Deed) bool { return p.ToLand })
@@ -69,6 +152,10 @@ func (x *Execution) recoverPhase(ctx context.Context, p *engine.Progress) error 
 	ws, err := x.workspace(p)
 	if err != nil {
 		return err
+	}
+	if p.Dir != "" {
+		// No git but belay's runs there.
+		ws.BreakLocks(ctx)
 	}
 	if err := verify.Recover(ws.StateDir(), ws.Root); err != nil {
 		return err
@@ -216,8 +303,8 @@ func (x *Execution) planRoot() string {
 	return x.project.Root
 }
 
-func (x *Execution) breakLocks(ctx context.Context, ws *workspace.Workspace) error {
-	for _, lock := range ws.BreakLocks(ctx) {
+func (x *Execution) breakLocks(ctx context.Context, ws *workspace.Workspace, branches ...string) error {
+	for _, lock := range ws.BreakLocks(ctx, branches...) {
 		if err := x.warn("", "Removed %s, which a git that was killed had left.", x.shown(lock)); err != nil {
 			return err
 		}

@@ -37,6 +37,12 @@ func (x *Execution) Start(ctx context.Context, pre *Preflight) error {
 // before any work. It leaves the work tree on the run's branch.
 func (x *Execution) Prepare(ctx context.Context, pre *Preflight) (err error) {
 	req, b := pre.request, pre.branch
+	if x.journal.Abandoned() {
+		// The last belay may have been killed on its way to this branch.
+		if err := x.breakLocks(ctx, x.home, b.name); err != nil {
+			return err
+		}
+	}
 	// Elsewhere there are other files, so all must be looked at anew.
 	if apart := x.goingApart(req); apart || b.at != "" && !b.behind && b.name != x.home.Branch() {
 		if apart {

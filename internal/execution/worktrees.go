@@ -128,9 +128,15 @@ func (x *Execution) inUse(dir string) bool {
 // One without it was never worked in.
 func readyPath(repo git.Repo) string { return filepath.Join(repo.StateDir(), "ready") }
 
+// ready reports whether dir is a whole worktree that has been set up.
+func ready(dir string) bool {
+	repo, err := git.Locate(dir)
+	return err == nil && repo.Root == dir && exists(readyPath(repo))
+}
+
 // addWorktree makes the worktree at dir, unless it is there and ready.
 func (x *Execution) addWorktree(ctx context.Context, dir, branch, commit string) (fresh bool, err error) {
-	if repo, err := git.Locate(dir); err == nil && repo.Root == dir && exists(readyPath(repo)) {
+	if ready(dir) {
 		return false, nil
 	}
 	x.worktrees.mu.Lock()

@@ -105,11 +105,15 @@ func (r Repo) QuitOperation(ctx context.Context) error {
 	return nil
 }
 
-// Locks returns the lock files that would stop a commit in this work tree.
-func (r Repo) Locks() []string {
+// Locks returns the lock files that would stop a commit in this work tree, or a
+// change of the given branches.
+func (r Repo) Locks(branches ...string) []string {
 	locks := []string{filepath.Join(r.GitDir, "index.lock"), filepath.Join(r.GitDir, "HEAD.lock")}
-	if branch := r.Branch(); branch != "" {
-		locks = append(locks, filepath.Join(r.commonDir(), "refs", "heads", filepath.FromSlash(branch)+".lock"))
+	for _, branch := range append([]string{r.Branch()}, branches...) {
+		lock := filepath.Join(r.commonDir(), "refs", "heads", filepath.FromSlash(branch)+".lock")
+		if branch != "" && !slices.Contains(locks, lock) {
+			locks = append(locks, lock)
+		}
 	}
 	return slices.DeleteFunc(locks, func(path string) bool {
 		_, err := os.Lstat(path)
@@ -119,11 +123,11 @@ func (r Repo) Locks() []string {
 
 // AwaitLocks gives a running git, such as an editor's, a moment to finish. It
 // returns the locks that are still there afterwards.
-func (r Repo) AwaitLocks(ctx context.Context) []string {
+func (r Repo) AwaitLocks(ctx context.Context, branches ...string) []string {
 	const patience = time.Second
 	start := time.Now()
 	for {
-		locks := r.Locks()
+		locks := r.Locks(branches...)
 		young := func(path string) bool {
 			info, err := os.Lstat(path)
 			return err != nil || time.Since(info.ModTime()) < patience
@@ -137,8 +141,9 @@ func (r Repo) AwaitLocks(ctx context.Context) []string {
 
 // BreakLocks removes the locks that a killed git left, and returns them. Call
 // it only when there is reason to think that one was killed.
-func (r Repo) BreakLocks(ctx context.Context) []string {
-	locks := r.AwaitLocks(ctx)
+func (r Repo) BreakLocks(ctx context.Context, branches ...string) []string {
+	// An interruption must not cut short the time that a live git is given.
+	locks := r.AwaitLocks(context.WithoutCancel(ctx), branches...)
 	for _, lock := range locks {
 		_ = os.Remove(lock)
 	}

@@ -55,15 +55,24 @@ func (r Repo) Worktrees() []string { return slices.Sorted(maps.Values(r.records(
 // RemoveWorktree deletes the work tree at dir with all that it holds, even one
 // that a crash left half made. It leaves the repository's other work trees be.
 func (r Repo) RemoveWorktree(dir string) error {
-	// The record goes last, so that a crash leaves something to find this by.
-	if err := os.RemoveAll(dir); err != nil {
-		return err
-	}
+	// The link goes first, so that half a work tree is not taken for a whole one,
+	// and the record's note of the folder last, so that the rest can be found.
+	doomed := []string{filepath.Join(dir, ".git"), dir}
 	for record, of := range r.records() {
-		if of == dir || of == "" && filepath.Base(record) == filepath.Base(dir) {
-			if err := os.RemoveAll(record); err != nil {
-				return err
+		if of != dir && (of != "" || filepath.Base(record) != filepath.Base(dir)) {
+			continue
+		}
+		entries, _ := os.ReadDir(record)
+		for _, entry := range entries {
+			if entry.Name() != "gitdir" {
+				doomed = append(doomed, filepath.Join(record, entry.Name()))
 			}
+		}
+		doomed = append(doomed, record)
+	}
+	for _, path := range doomed {
+		if err := os.RemoveAll(path); err != nil {
+			return err
 		}
 	}
 	return nil

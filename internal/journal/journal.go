@@ -114,6 +114,10 @@ func Open(dir string) (_ *Journal, err error) {
 	return j, nil
 }
 
+// Abandoned reports whether the last belay to hold the journal was killed, which
+// may have been before it had anything to write.
+func (j *Journal) Abandoned() bool { return j.lock.abandoned }
+
 // Append adds the event to the file, then to the states. If it fails, as on a
 // full disk, both are as they were.
 func (j *Journal) Append(e engine.Event) (err error) {

@@ -31,6 +31,8 @@ func (h Holder) String() string {
 type lock struct {
 	dir  string
 	file *flock.Flock
+	// abandoned is set if the last holder did not release it.
+	abandoned bool
 }
 
 func lockPath(dir string) string   { return filepath.Join(dir, "lock") }
@@ -40,7 +42,7 @@ func acquire(dir string) (*lock, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	l := &lock{dir, flock.New(lockPath(dir))}
+	l := &lock{dir: dir, file: flock.New(lockPath(dir))}
 	// A reader that asks whether the lock is free holds it for an instant.
 	ctx, cancel := context.WithTimeout(context.Background(), 100*time.Millisecond)
 	defer cancel()
@@ -55,6 +57,8 @@ func acquire(dir string) (*lock, error) {
 		return nil, exit.Busy.Errorf("another belay holds this work tree: %s.\n"+
 			"Nothing was changed. Follow it with `belay status`, or end it with `belay abort`", who)
 	}
+	_, err := os.Stat(holderPath(dir))
+	l.abandoned = err == nil
 	// Later arguments may hold anything, secrets too.
 	command := strings.Join(append([]string{"belay"}, os.Args[1:min(2, len(os.Args))]...), " ")
 	data, err := json.Marshal(Holder{proc.Self(), command, time.Now()})
