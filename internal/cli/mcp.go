@@ -1,7 +1,6 @@
 package cli
 
 import (
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
 	"belay/internal/execution"
@@ -23,7 +22,7 @@ belay's checks and commits. ` + "`belay init`" + ` registers it.`,
 			if err != nil {
 				return err
 			}
-			return mcp.NewServer(p, mcp.Options{}).Run(cmd.Context(), &sdk.StdioTransport{})
+			return mcp.Serve(cmd.Context(), p, cmd.InOrStdin(), cmd.OutOrStdout(), mcp.Options{})
 		},
 	}
 }

@@ -14,10 +14,11 @@ import (
 
 // inFlow replies with the report of an act on the project's flow.
 func (s *server) inFlow(act func(git.Repo) (flow.Report, error)) (string, error) {
-	if s.project.Repo == nil {
-		return "", refusal(s.project.Dir+" is not in a git repository, which is where a flow is kept.", "Ask the user to run git init and restart this server.")
+	repo, err := git.Locate(s.dir)
+	if err != nil {
+		return "", fmt.Errorf("%w, which is where a flow is kept.\nAsk the user to run git init, and then call flow_start", err)
 	}
-	report, err := act(*s.project.Repo)
+	report, err := act(repo)
 	if err != nil {
 		return "", fmt.Errorf("%w\nCall flow_status to see what comes next. Here `belay flow VERB` is the tool flow_VERB", err)
 	}
@@ -56,10 +57,10 @@ func (s *server) flowAdvance(ctx context.Context, c call, _ advanceArgs) (string
 			values = append(values, flow.Record{Key: key, Value: given[key]})
 		}
 	}
-	// The last stage runs the checks, which the vigil reports on and lets finish.
-	_, v := keepVigil(ctx, c)
-	defer v.end()
-	return s.inFlow(func(repo git.Repo) (flow.Report, error) { return flow.Advance(ctx, repo, s.project.Dir, values) })
+	// The last stage runs the checks.
+	return s.await(ctx, c, fmt.Sprintf("%q", values), func(ctx context.Context) (string, error) {
+		return s.inFlow(func(repo git.Repo) (flow.Report, error) { return flow.Advance(ctx, repo, s.dir, values) })
+	})
 }
 
 func (s *server) flowAsk(_ context.Context, _ call, q question.Question) (string, error) {

@@ -79,7 +79,7 @@ func (s *server) parsePlan(_ context.Context, _ call, in parsePlanArgs) (string,
 
 // plan reads the plan at a path or with a slug, all of which must be in the project.
 func (s *server) plan(arg string) (*planfile.File, error) {
-	path := from(s.project.Dir, arg)
+	path := from(s.dir, arg)
 	if err := s.inside(path); err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func (s *server) plan(arg string) (*planfile.File, error) {
 	case planfile.ValidSlug(arg) && (err != nil || info.IsDir()):
 		path = arg
 	case err != nil:
-		return nil, refusal("ENOENT: there is no plan at "+text.Line(arg), "Call parsePlan with its path from "+s.project.Dir+".")
+		return nil, refusal("ENOENT: there is no plan at "+text.Line(arg), "Call parsePlan with its path from "+s.dir+".")
 	}
 	file, _, err := s.project.Plan(path)
 	if err != nil {
@@ -163,7 +163,7 @@ func invalid(file *planfile.File, errs []plan.Finding) error {
 		case i > 0 && e.File == errs[i-1].File:
 		case e.File != "":
 			lines = append(lines, "Plan validation failed in "+e.File+":")
-		case file.Blocks != nil && len(file.Sources) > 3:
+		case file.Blocks != nil && len(file.Blocks.Files) > 0:
 			lines = append(lines, "Index plan validation failed:")
 		default:
 			lines = append(lines, "Plan validation failed:")

@@ -15,10 +15,12 @@ const (
 	executorID   = "planexecutor"
 )
 
-const loadExecutor = `Call loadFile with programId "planexecutor" and filePath "@planexecutor".`
+func loadExecutor(id string) string {
+	return `Call loadFile with programId "` + id + `" and filePath "` + executorPath + `".`
+}
 
 var errNoPrograms = refusal("belay runs plans, and no program but @planexecutor. Nothing was changed.",
-	loadExecutor+" A program of your own needs cvm-server.")
+	loadExecutor(executorID)+" A program of your own needs cvm-server.")
 
 // A program is the file that says under which id the executor was loaded.
 type program struct {
@@ -69,9 +71,9 @@ func (s *server) needExecutor(id string) error {
 	}
 	switch p, err := read[program](s.store, file); {
 	case errors.Is(err, fs.ErrNotExist):
-		return refusal("Program not found: "+id, loadExecutor)
+		return refusal("Program not found: "+id, loadExecutor(id))
 	case err != nil:
-		return refusal("The file of program "+id+" is damaged.", loadExecutor)
+		return refusal("The file of program "+id+" is damaged.", loadExecutor(id))
 	case !p.isExecutor():
 		return errNoPrograms
 	}

@@ -1,14 +1,11 @@
 package mcp
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"belay/internal/proc"
 )
@@ -51,52 +48,24 @@ func (in runArgs) commandLine() []string {
 	return args
 }
 
-// A launch is a `belay run --detach` whose preflight may outlast a call, for it
-// runs the checks.
-type launch struct {
-	args []string
-	// The rest may be read once done is closed.
-	done   chan struct{}
-	output bytes.Buffer
-	result proc.Result
-	err    error
-}
-
 func (s *server) run(ctx context.Context, c call, in runArgs) (string, error) {
-	args := in.commandLine()
-	if s.launch == nil || !slices.Equal(s.launch.args, args) {
-		if in.Plan != "" {
-			if _, err := s.plan(in.Plan); err != nil {
-				return "", err
-			}
-		}
-		self, err := os.Executable()
-		if err != nil {
+	if in.Plan != "" {
+		if _, err := s.plan(in.Plan); err != nil {
 			return "", err
 		}
-		l := &launch{args: args, done: make(chan struct{})}
-		spec := proc.Spec{Argv: append([]string{self}, args...), Dir: s.project.Dir, Stdout: &l.output, Stderr: &l.output}
-		go func() {
-			defer close(l.done)
-			l.result, l.err = proc.Run(context.WithoutCancel(ctx), spec)
-		}()
-		s.launch = l
 	}
-
-	l := s.launch
-	_, v := keepVigil(ctx, c)
-	defer v.end()
-	select {
-	case <-ctx.Done():
-		return "", ctx.Err()
-	case <-time.After(c.patience):
-		return "The preflight is still running the checks, and the run has not begun.\nCall run again with the same arguments, which waits for it.", nil
-	case <-l.done:
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
 	}
-	s.launch = nil
-	output := strings.TrimSpace(l.output.String())
-	if l.err != nil || !l.result.OK() {
-		return "", errors.Join(l.err, refusal(output, "No run was started. Tell the user, and call run again once they have put it right."))
-	}
-	return output, nil
+	// The preflight runs the checks.
+	return s.await(ctx, c, strings.Join(in.commandLine(), " "), func(ctx context.Context) (string, error) {
+		var output strings.Builder
+		result, err := proc.Run(ctx, proc.Spec{Argv: append([]string{self}, in.commandLine()...), Dir: s.dir, Stdout: &output, Stderr: &output})
+		said := strings.TrimSpace(output.String())
+		if err != nil || !result.OK() {
+			return "", errors.Join(err, refusal(said, "No run was started. Tell the user, and call run again once they have put it right."))
+		}
+		return said, nil
+	})
 }

@@ -12,7 +12,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -46,6 +48,11 @@ type Options struct {
 
 type server struct {
 	Options
+	// life ends with the server, and bounds its jobs.
+	life context.Context
+	jobs sync.WaitGroup
+	// dir is where the server was started.
+	dir   string
 	store store
 	// current is the execution that this server's client chose, if it has. Until
 	// then it is whichever was chosen last in the project.
@@ -59,13 +66,16 @@ type server struct {
 	// seen holds, by execution, the last task that this server handed out.
 	seen   map[string]string
 	tokens map[string]deletion
-	launch *launch
+	// job is the last one that was begun, until a call has had its reply.
+	job *job
 }
 
-// NewServer returns the server for a project.
-func NewServer(project *execution.Project, opts Options) *sdk.Server {
+// Serve answers one client, until its input or ctx ends. Nothing but protocol is
+// written to out.
+func Serve(ctx context.Context, project *execution.Project, in io.Reader, out io.Writer, opts Options) error {
+	ctx, cancel := context.WithCancel(ctx)
 	s := &server{
-		Options: opts, project: project, store: storeIn(project.Root),
+		Options: opts, project: project, dir: project.Dir, life: ctx, store: storeIn(project.Root),
 		turn: make(chan struct{}, 1), seen: map[string]string{}, tokens: map[string]deletion{},
 	}
 	srv := sdk.NewServer(&sdk.Implementation{Name: name, Version: version.Version}, &sdk.ServerOptions{
@@ -73,7 +83,9 @@ func NewServer(project *execution.Project, opts Options) *sdk.Server {
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
 	})
 	s.addTools(srv)
-	return srv
+	defer s.jobs.Wait()
+	defer cancel()
+	return srv.Run(ctx, transport(in, out))
 }
 
 // A call is one use of a tool.
@@ -117,7 +129,7 @@ func add[In any](s *server, srv *sdk.Server, t tool, handle handler[In]) {
 	plain(schema)
 	described := &sdk.Tool{Name: t.name, Description: t.description, InputSchema: schema, Annotations: t.effect.annotations(t.title)}
 	sdk.AddTool(srv, described, func(ctx context.Context, req *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
-		c := call{CallToolRequest: req, began: time.Now(), patience: s.patience(req)}
+		c := call{CallToolRequest: req, began: time.Now(), patience: s.patienceFor(req)}
 		return result(s.inTurn(ctx, c, t.effect, func() (string, error) { return handle(ctx, c, in) })), nil, nil
 	})
 }
@@ -140,7 +152,7 @@ func plain(s *jsonschema.Schema) {
 	}
 }
 
-func (s *server) patience(req *sdk.CallToolRequest) time.Duration {
+func (s *server) patienceFor(req *sdk.CallToolRequest) time.Duration {
 	switch {
 	case s.Patience > 0:
 		return s.Patience

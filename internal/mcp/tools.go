@@ -35,7 +35,7 @@ func (s *server) addTools(srv *sdk.Server) {
 	add(s, srv, tool{"list_programs", "List programs",
 		"List the ids under which the plan executor is loaded.", reads}, s.listPrograms)
 	add(s, srv, tool{"delete_program", "Delete a program",
-		"Forget a program; its executions stop until it is loaded again. Call it once for a token, and again with that token.", deletes}, s.deleteProgram)
+		"Forget a program, which must then be loaded again before a start. Call it once for a token, and again with that token.", deletes}, s.deleteProgram)
 	add(s, srv, tool{"server_info", "Show the server's version",
 		"Show the server's name and version, and count its programs and executions.", reads}, s.serverInfo)
 
