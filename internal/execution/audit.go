@@ -48,7 +48,7 @@ func (x *Execution) audit(ctx context.Context, p *engine.Progress, do engine.Aud
 			return err
 		}
 	}
-	if snap.Tree != p.From {
+	if snap.Tree != p.From && do.Restore == "" {
 		ws.Save(ctx, p.Head, snap.Tree, "Phase "+text.Line(p.ID)+" after "+string(cmp.Or(p.Last, "its start")))
 	}
 

@@ -75,11 +75,11 @@ func (x *Execution) commit(ctx context.Context, p *engine.Progress, do engine.Ma
 	if err := verify.Remember(x.home.StateDir(), tree, do.Passed); err != nil {
 		return err
 	}
-	if p.Dir != "" {
-		return x.record(engine.Event{Kind: engine.Committed, Phase: p.ID, Commit: made})
-	}
 	if err := ws.Committed(ctx, made.ID, !hooked && !reused); err != nil {
 		return err
+	}
+	if p.Dir != "" {
+		return x.record(engine.Event{Kind: engine.Committed, Phase: p.ID, Commit: made})
 	}
 	x.committed.id, x.committed.tree = made.ID, tree
 	// A formatter among the hooks may have had the plan too.

@@ -63,7 +63,7 @@ type Execution struct {
 	// starting is the commit from which a run is about to start.
 	starting string
 
-	worktrees worktrees
+	worktrees *worktrees
 }
 
 // Open locks the work tree, recovers from any crash, and takes up the plan that
@@ -73,7 +73,10 @@ func (p *Project) Open(ctx context.Context, arg string) (_ *Execution, err error
 		return nil, exit.Refused.Errorf("%s is not in a git repository, and belay needs one to keep the work safe.\n"+
 			"Make one: git init && git add -A && git commit -m 'Start'", p.Dir)
 	}
-	x := &Execution{project: p, busy: map[string]bool{}, frozen: freezer{dir: filepath.Join(p.Repo.StateDir(), "frozen")}}
+	x := &Execution{
+		project: p, busy: map[string]bool{}, worktrees: newWorktrees(),
+		frozen: freezer{dir: filepath.Join(p.Repo.StateDir(), "frozen")},
+	}
 	x.changed.L = &x.mu
 	if x.journal, err = journal.Open(p.Repo.StateDir()); err != nil {
 		return nil, err

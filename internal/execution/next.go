@@ -194,7 +194,11 @@ func (x *Execution) close(p *engine.Progress, e engine.Event) error {
 	if err := x.recordLocked(e); err != nil {
 		return err
 	}
-	x.worktrees.release(p.Dir)
+	if p.Dir != "" && e.Commit != nil {
+		x.worktrees.release(p.Dir, e.Commit.ID)
+	} else if p.Dir != "" {
+		x.worktrees.release(p.Dir, "")
+	}
 	if len(x.state.Open) == 0 {
 		return x.frozen.thaw()
 	}

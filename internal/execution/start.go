@@ -156,7 +156,7 @@ func (x *Execution) checkBaseline(ctx context.Context, run *engine.Run) error {
 		if ws, err = x.acquire(ctx, ""); err != nil {
 			return err
 		}
-		x.worktrees.release(ws.Root)
+		x.worktrees.release(ws.Root, run.Head)
 	}
 	failure, err := x.baseline(ctx, ws, commands)
 	if failure == nil || err != nil || run.Driver == engine.Implement {

@@ -30,12 +30,20 @@ type worktrees struct {
 	mu    sync.Mutex
 	open  map[string]*workspace.Workspace
 	taken map[string]bool
+	// clean holds the commit that a free worktree is known to be at, with no changes.
+	clean map[string]string
 }
 
-func (w *worktrees) release(dir string) {
+func newWorktrees() *worktrees {
+	return &worktrees{open: map[string]*workspace.Workspace{}, taken: map[string]bool{}, clean: map[string]string{}}
+}
+
+// release frees a worktree, which is clean at the commit if one is given.
+func (w *worktrees) release(dir, commit string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	delete(w.taken, dir)
+	w.clean[dir] = commit
 }
 
 func (w *worktrees) flush() (err error) {
@@ -69,9 +77,7 @@ func (x *Execution) workspace(p *engine.Progress) (*workspace.Workspace, error) 
 			return nil, fmt.Errorf("%s is no longer a worktree: %w", p.Dir, cmp.Or(err, git.ErrNoRepository))
 		}
 		ws = workspace.New(repo, x.jobName(p.Dir))
-		if x.worktrees.open == nil {
-			x.worktrees.open = map[string]*workspace.Workspace{}
-		}
+		ws.NothingHidden = true
 		x.worktrees.open[p.Dir] = ws
 	}
 	ws.LeftOut = x.home.LeftOut
@@ -83,19 +89,7 @@ func (x *Execution) workspace(p *engine.Progress) (*workspace.Workspace, error) 
 
 // acquire returns a free worktree, set up and at the tip of the plan's branch.
 func (x *Execution) acquire(ctx context.Context, phase string) (*workspace.Workspace, error) {
-	x.mu.Lock()
-	tip, dir := x.tip(), ""
-	x.worktrees.mu.Lock()
-	for n := 1; dir == "" || x.worktrees.taken[dir] || x.inUse(dir); n++ {
-		dir = x.jobDir(n)
-	}
-	if x.worktrees.taken == nil {
-		x.worktrees.taken = map[string]bool{}
-	}
-	x.worktrees.taken[dir] = true
-	x.worktrees.mu.Unlock()
-	x.mu.Unlock()
-
+	dir, tip, atTip := x.reserve()
 	fresh, err := x.addWorktree(ctx, dir, "", tip)
 	if err != nil {
 		return nil, err
@@ -104,7 +98,7 @@ func (x *Execution) acquire(ctx context.Context, phase string) (*workspace.Works
 	if err != nil {
 		return nil, err
 	}
-	if !fresh {
+	if !fresh && !atTip {
 		if err := x.turnTo(ctx, ws, tip); err != nil {
 			return nil, err
 		}
@@ -112,8 +106,26 @@ func (x *Execution) acquire(ctx context.Context, phase string) (*workspace.Works
 	return ws, x.setUp(ctx, ws, phase, tip)
 }
 
-// tip is the commit that the plan's branch is at. The lock is held.
-func (x *Execution) tip() string { return cmp.Or(x.starting, x.state.Tip) }
+// reserve takes a free worktree, if possible one that is at the tip already.
+func (x *Execution) reserve() (dir, tip string, atTip bool) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	w := x.worktrees
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	tip = cmp.Or(x.starting, x.state.Tip)
+	for free, at := range w.clean {
+		if at == tip {
+			dir, atTip = free, true
+		}
+	}
+	for n := 1; dir == "" || w.taken[dir] || x.inUse(dir); n++ {
+		dir, atTip = x.jobDir(n), false
+	}
+	w.taken[dir] = true
+	delete(w.clean, dir)
+	return dir, tip, atTip
+}
 
 func (x *Execution) inUse(dir string) bool {
 	for _, s := range x.journal.States.Plans {

@@ -38,7 +38,7 @@ func (w *Workspace) Committed(ctx context.Context, commit string, own bool) erro
 	}
 	w.AwaitLocks(ctx)
 	var err error
-	if w.holds == commit && w.nothingHidden {
+	if w.holds == commit && w.NothingHidden {
 		err = w.index.Publish()
 	} else {
 		err = w.Index().Reset(ctx, commit)

@@ -75,7 +75,7 @@ func (w *Workspace) SetAside(ctx context.Context, s *Survey) error {
 	if err != nil {
 		return err
 	}
-	w.index, w.holds, w.nothingHidden = &index, "", len(hidden) == 0
+	w.index, w.holds, w.NothingHidden = &index, "", len(hidden) == 0
 
 	was := w.outsiders().Files
 	files := map[string]*outsider{}

@@ -24,6 +24,9 @@ type Workspace struct {
 	git.Repo
 	// LeftOut are the paths that never count as work, such as the plan's.
 	LeftOut []string
+	// NothingHidden is set if the user's index is known to hide no file from git,
+	// so that it has nothing to lose by being replaced.
+	NothingHidden bool
 
 	// name sets this work tree's refs apart from others'.
 	name  string
@@ -33,8 +36,6 @@ type Workspace struct {
 	aside *aside
 	// unstaged is the stamp of the user's index when it last held just HEAD.
 	unstaged stamp
-	// nothingHidden is set if the user's index is known to have no flags to lose.
-	nothingHidden bool
 
 	// saving is the save that is under way, saveErr its failure, and saved the
 	// last tree and commit that were saved.
