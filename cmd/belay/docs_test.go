@@ -1,9 +1,7 @@
 package main
 
 import (
-	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -31,22 +29,6 @@ func pages(t *testing.T) []string {
 	return append(paths, filepath.Join(repoRoot, "README.md"))
 }
 
-func read(t *testing.T, path string) string {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data)
-}
-
-func write(t *testing.T, path, text string) {
-	t.Helper()
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)); err != nil {
-		t.Fatal(err)
-	}
-}
-
 // examples returns a page's code blocks in one language.
 func examples(t *testing.T, page, language string) (blocks []string) {
 	t.Helper()
@@ -62,14 +44,6 @@ func TestDocsWalkthroughs(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("the examples need a POSIX shell")
 	}
-	belay, err := exec.LookPath("belay")
-	if err != nil {
-		t.Fatal(err)
-	}
-	testdata, err := filepath.Abs("testdata")
-	if err != nil {
-		t.Fatal(err)
-	}
 	running := filepath.Join(repoRoot, "docs", "running.md")
 	for page, plan := range map[string]string{
 		"running.md":    examples(t, running, "markdown")[0],
@@ -78,24 +52,13 @@ func TestDocsWalkthroughs(t *testing.T) {
 	} {
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
-			home := t.TempDir()
-			dir := filepath.Join(home, "repo")
-			if err := os.CopyFS(dir, os.DirFS("testdata/project")); err != nil {
-				t.Fatal(err)
-			}
-			write(t, filepath.Join(home, ".gitconfig"), gitconfig)
-			write(t, filepath.Join(dir, "plan.md"), plan)
-			write(t, filepath.Join(dir, "belay.yaml"), "agent_cmd: sh "+filepath.Join(testdata, "agent.sh"))
-			env := []string{"HOME=" + home, "WORK=" + home, "GORACE=atexit_sleep_ms=0", "PATH=" + filepath.Dir(belay) + ":" + toolbox(t)}
-
-			lines := "git init -q && git add -A && git commit -qm init\n" + strings.Join(examples(t, filepath.Join(repoRoot, "docs", page), "sh"), "")
-			for line := range strings.Lines(lines) {
+			p := newSample(t, plan)
+			for line := range strings.Lines(strings.Join(examples(t, filepath.Join(repoRoot, "docs", page), "sh"), "")) {
 				want := 0
 				if match := regexp.MustCompile(`# exit (\d+)`).FindStringSubmatch(line); match != nil {
 					want, _ = strconv.Atoi(match[1])
 				}
-				cmd := exec.Command("sh", "-c", line)
-				cmd.Dir, cmd.Env = dir, env
+				cmd := p.command(line)
 				if out, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != want {
 					t.Fatalf("%sexit status %d, want %d:\n%s", line, cmd.ProcessState.ExitCode(), want, out)
 				}
