@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"belay/internal/atomicfile"
 )
 
 // AddWorktree checks out a commit in a new work tree at dir. With a branch, it
@@ -21,19 +23,32 @@ func (r Repo) AddWorktree(ctx context.Context, dir, branch, commit string) (Repo
 	default:
 		args = append(args, "--no-track", "-B", branch, dir, commit)
 	}
+	// A git that is stopped takes back its record first, and may leave the folder.
+	if err := atomicfile.Write(filepath.Join(r.draftRecord(), "gitdir"), []byte(filepath.Join(dir, ".git")), 0o600); err != nil {
+		return Repo{}, err
+	}
 	if _, err := r.do(ctx, call{args: args, hooks: true}); err != nil {
+		return Repo{}, err
+	}
+	if err := os.RemoveAll(r.draftRecord()); err != nil {
 		return Repo{}, err
 	}
 	return Locate(dir)
 }
+
+// draftRecord is belay's own record of the work tree that is being added.
+func (r Repo) draftRecord() string { return filepath.Join(r.StateDir(), "adding") }
 
 // records returns, for each of git's records of a linked work tree, the folder of
 // that work tree, or "" if a crash came before it was noted.
 func (r Repo) records() map[string]string {
 	records := map[string]string{}
 	entries, _ := os.ReadDir(filepath.Join(r.commonDir(), "worktrees"))
+	paths := []string{r.draftRecord()}
 	for _, entry := range entries {
-		record := filepath.Join(r.commonDir(), "worktrees", entry.Name())
+		paths = append(paths, filepath.Join(r.commonDir(), "worktrees", entry.Name()))
+	}
+	for _, record := range paths {
 		link, _ := os.ReadFile(filepath.Join(record, "gitdir"))
 		dotGit := strings.TrimSpace(string(link))
 		switch {
@@ -50,7 +65,9 @@ func (r Repo) records() map[string]string {
 
 // Worktrees returns the folders of the repository's linked work trees. It runs
 // no command.
-func (r Repo) Worktrees() []string { return slices.Sorted(maps.Values(r.records())) }
+func (r Repo) Worktrees() []string {
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(maps.Values(r.records()))), func(dir string) bool { return dir == "" })
+}
 
 // RemoveWorktree deletes the work tree at dir with all that it holds, even one
 // that a crash left half made. It leaves the repository's other work trees be.
