@@ -103,7 +103,8 @@ func (s *State) begin(id string, b *Begin) {
 }
 
 func (s *State) retry() {
-	if !slices.ContainsFunc(s.Open, func(p *Progress) bool { return p.Blocked != nil }) {
+	// Tasks left to a person go back to the agent only if there is nothing else to retry.
+	if len(s.Open) == 0 {
 		s.Handed = nil
 	}
 	for _, p := range s.Open {

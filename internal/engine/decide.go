@@ -222,6 +222,9 @@ func (d decision) step(p *Progress, ph *plan.Phase, kind StepKind) Step {
 	if left := d.Run.Budget - d.RunCost.USD - d.reserved(); d.Run.Budget > 0 {
 		// Steps that run side by side share what is left.
 		share := left / float64(max(1, min(d.Run.Jobs, len(d.Open))-d.running()))
+		if share < cent {
+			share = left
+		}
 		if step.Allowance.USD == 0 || share < step.Allowance.USD {
 			step.Allowance.USD = share
 		}
@@ -252,7 +255,7 @@ func (d decision) reserved() (usd float64) {
 // open opens the step, unless money, the agent or a rate limit forbids it.
 func (d decision) open(p *Progress, step Step) Deed {
 	switch {
-	case d.halt() != nil, d.overCap(p):
+	case d.halt() != nil, d.overCap(p), d.running() >= d.Run.Jobs:
 		return nil
 	case d.Run.Budget > 0 && step.Allowance.USD < cent:
 		return nil

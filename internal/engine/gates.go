@@ -175,7 +175,10 @@ func (d decision) takeTurn(p *Progress, _ *plan.Phase) (Deed, bool) {
 	switch {
 	case p.Dir == "":
 		return nil, true
-	case d.Landing == "":
+	case slices.ContainsFunc(d.Open, func(q *Progress) bool { return q.Dir == "" }):
+		// Landing would change the files and the branch under that phase's feet.
+		return nil, false
+	case d.Landing == "", d.Landing != p.ID && !d.overCap(p) && d.parked(d.Progress(d.Landing)):
 		return Record{Event{Kind: Queued}}, false
 	case d.Landing != p.ID:
 		return nil, false

@@ -100,6 +100,12 @@ func (d decision) apart() bool {
 	return !d.alone() && (!d.Run.Adopt || d.RunPhases > 0)
 }
 
+// parked reports whether a phase that is under way will do nothing more until a
+// person steps in. One at its cap may still get through its checks and land.
+func (d decision) parked(p *Progress) bool {
+	return d.blocked(p, d.plan.Phase(p.ID)) || d.overCap(p) && p.Step == nil && d.phase(p) == nil
+}
+
 // startable returns the phases to begin now.
 func (d decision) startable() []*plan.Phase {
 	if d.Run.Driver == Implement && d.RunPhases > 0 {
@@ -110,7 +116,7 @@ func (d decision) startable() []*plan.Phase {
 		if p.Dir == "" || p.ExpectFailing {
 			return nil
 		}
-		if !d.blocked(p, d.plan.Phase(p.ID)) && !d.overCap(p) {
+		if !d.parked(p) {
 			slots--
 		}
 	}
