@@ -74,8 +74,14 @@ func (x *Execution) land(ctx context.Context, p *engine.Progress, do engine.Land
 	if branch := x.branch(); x.home.Branch() != branch {
 		return exit.Refused.Errorf("phase %s is ready to land on %s, and another branch is checked out.\nGo back to it: git switch %[2]s", p.ID, branch)
 	}
-	if head != p.Head && head != do.Commit.ID {
-		return x.record(engine.Event{Kind: engine.Moved, Phase: p.ID, Commit: &engine.Commit{ID: head}})
+	if head != p.Head {
+		// It may have landed before a crash, and the user have committed since.
+		switch landed, err := x.home.IsAncestor(ctx, do.Commit.ID, head); {
+		case err != nil:
+			return err
+		case !landed:
+			return x.record(engine.Event{Kind: engine.Moved, Phase: p.ID, Commit: &engine.Commit{ID: head}})
+		}
 	}
 	x.committed.id = ""
 	if head == p.Head {
@@ -90,8 +96,9 @@ func (x *Execution) land(ctx context.Context, p *engine.Progress, do engine.Land
 		if err := x.home.MoveHead(ctx, head, do.Commit.ID, "land"); err != nil {
 			return err
 		}
+		head = do.Commit.ID
 	}
-	if err := x.home.Committed(ctx, do.Commit.ID, false); err != nil {
+	if err := x.home.Committed(ctx, head, false); err != nil {
 		return err
 	}
 	x.mu.Lock()

@@ -87,7 +87,7 @@ func worktreeGone(p *engine.Progress, ref string) engine.Event {
 // said so and removed its worktrees. No later run would.
 func (x *Execution) finishStop(ctx context.Context) (err error) {
 	s := x.state
-	if !s.Run.Driver.Unattended() || len(s.Open) > 0 || !s.Live && homeOf(s) == "" {
+	if !s.Run.Driver.Unattended() || len(s.Open) > 0 || !s.Live && len(x.ownWorktrees()) == 0 {
 		return nil
 	}
 	stop := s.Idle(x.file.Plan, s.Run)
@@ -108,12 +108,17 @@ func (x *Execution) finishStop(ctx context.Context) (err error) {
 	return x.setHome(homeOf(s))
 }
 
+// ownWorktrees returns the worktrees that were made for the plan.
+func (x *Execution) ownWorktrees() []string {
+	own := x.beside(x.home.Name())
+	return slices.DeleteFunc(x.project.Repo.Worktrees(), func(dir string) bool { return dir != own && !strings.HasPrefix(dir, own+"_job") })
+}
+
 // removeHalfMade removes the plan's worktrees that a crash caught being made or
 // removed. They hold no work, and git can fail on any command that lists them.
 func (x *Execution) removeHalfMade() error {
-	own := x.beside(x.home.Name())
-	for _, dir := range x.project.Repo.Worktrees() {
-		if (dir == own || strings.HasPrefix(dir, own+"_job")) && !ready(dir) && !x.inUse(dir) && dir != x.home.Root {
+	for _, dir := range x.ownWorktrees() {
+		if !ready(dir) && !x.inUse(dir) && dir != x.home.Root {
 			if err := x.project.Repo.RemoveWorktree(dir); err != nil {
 				return err
 			}
@@ -143,11 +148,11 @@ func (x *Execution) recover(ctx context.Context) error {
 }
 
 func (x *Execution) recoverPhase(ctx context.Context, p *engine.Progress) error {
-	if p.Dir != "" && !exists(p.Dir) && !p.ToLand {
-		return x.close(p, worktreeGone(p, workspace.New(git.Repo{}, x.jobName(p.Dir)).WorkRef()))
+	if err := x.pursue(ctx, p, func(engine.Deed) bool { return p.ToLand }); err != nil || p.ToLand || x.state.Progress(p.ID) != p {
+		return err
 	}
-	if p.ToLand {
-		return x.pursue(ctx, p, func(do engine.Deed) bool { return p.ToLand })
+	if p.Dir != "" && !exists(p.Dir) {
+		return x.close(p, worktreeGone(p, workspace.New(git.Repo{}, x.jobName(p.Dir)).WorkRef()))
 	}
 	ws, err := x.workspace(p)
 	if err != nil {
