@@ -152,7 +152,7 @@ func (t *turn) answer(ctx context.Context, in submitArgs) (engine.Answer, error)
 	}
 	r := t.r
 	r.enter(awaiting)
-	r.Output, r.Own.Warnings, r.Own.Unread = nil, nil, unread
+	r.Output, r.Own.Warnings, r.Own.Unread = nil, r.Own.Warnings[t.told:], unread
 	r.Own.Answered++
 	task.logAnswer(r, in.Result, answer)
 	// The checks may take long, and this process may not see their end.

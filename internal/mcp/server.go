@@ -48,7 +48,7 @@ type Options struct {
 
 type server struct {
 	Options
-	// life ends with the server, and bounds its jobs.
+	// life ends with the server, and bounds its calls and jobs.
 	life context.Context
 	jobs sync.WaitGroup
 	// dir is where the server was started.
@@ -129,6 +129,10 @@ func add[In any](s *server, srv *sdk.Server, t tool, handle handler[In]) {
 	plain(schema)
 	described := &sdk.Tool{Name: t.name, Description: t.description, InputSchema: schema, Annotations: t.effect.annotations(t.title)}
 	sdk.AddTool(srv, described, func(ctx context.Context, req *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
+		// The SDK lets a call run on when the server is told to end.
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(s.life, cancel)()
 		c := call{CallToolRequest: req, began: time.Now(), patience: s.patienceFor(req)}
 		return result(s.inTurn(ctx, c, t.effect, func() (string, error) { return handle(ctx, c, in) })), nil, nil
 	})

@@ -66,6 +66,19 @@ func TestServersDoNotAnswerForEachOther(t *testing.T) {
 	w.want(a.begin("plan.md", "run-c"), theEnd)
 }
 
+func TestWarningsGoOutOnceWithTheNextTask(t *testing.T) {
+	t.Parallel()
+	c := newWorld(t, files{"plan.md": blocks("f", 1)}).connect()
+	task := c.begin("plan.md", "run-1")
+	c.write("belay.yaml", "checks: [\"true\"]\n")
+	task = c.drive(task, "f", "GREEN")
+	c.want(task, "belay.yaml was edited")
+	c.want(task, "`sh check.sh`")
+	if task = c.drive(task, "f", "VERIFY PHASE"); strings.Contains(task, "was edited") {
+		t.Errorf("the warning came again:\n%s", task)
+	}
+}
+
 func TestOfAnswersSentTogetherOneCounts(t *testing.T) {
 	t.Parallel()
 	c := newWorld(t, files{"plan.md": blocks("f", 1)}).connect()

@@ -21,6 +21,8 @@ type turn struct {
 	// client ends when the client gives up on the call. The work does not.
 	client context.Context
 	vigil  *vigil
+	// told counts the warnings from before this turn, which went out with the task.
+	told int
 	// final is set if the phase under way is the final review.
 	final bool
 	// uncommitted is the phase that was finished in this turn without a commit.
@@ -51,7 +53,7 @@ func (s *server) take(ctx context.Context, c call, r *record, use func(context.C
 		return "", err
 	}
 	r.Own.Plan, r.Variables.PlanType = x.File().Name, planType(x.File())
-	t := &turn{server: s, x: x, r: r, client: ctx, vigil: v}
+	t := &turn{server: s, x: x, r: r, client: ctx, vigil: v, told: len(r.Own.Warnings)}
 	t.final = slices.ContainsFunc(x.State().Open, func(p *engine.Progress) bool { return p.Final })
 	x.Watch(t.observe)
 	return use(work, t)
