@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [agents, browser]
+  build-tags: [agents, browser, crash]
 
 linters:
   enable:

@@ -27,7 +27,7 @@ type record struct {
 	limitedUntil time.Time
 }
 
-type result struct{ tree, check string }
+type result struct{ phase, tree, check string }
 
 type stage struct {
 	phase, row string
@@ -173,7 +173,7 @@ func (w *world) judgeChecks(ph *plan.Phase, tree string, rows []string, end bool
 		due = append(due, w.terms.Checks...)
 	} else if end && len(w.terms.Checks) > 0 {
 		w.require(slices.ContainsFunc(w.terms.Checks, func(check string) bool {
-			passed, ran := w.results[result{tree, check}]
+			passed, ran := w.results[result{ph.ID, tree, check}]
 			return ran && !passed
 		}), "phase %s is done though nothing failed on %s", ph.ID, tree)
 	}
@@ -184,7 +184,7 @@ func (w *world) judgeChecks(ph *plan.Phase, tree string, rows []string, end bool
 		due = append(due, ph.Checks...)
 	}
 	for _, check := range due {
-		w.require(w.results[result{tree, check}], "phase %s is marked done though `%s` has not passed on %s", ph.ID, check, tree)
+		w.require(w.results[result{ph.ID, tree, check}], "phase %s is marked done though `%s` has not passed on %s", ph.ID, check, tree)
 	}
 }
 

@@ -181,7 +181,7 @@ func (w *world) check(p *Progress, do RunChecks) {
 		passed := w.chance(6, "check surprises") == (do.Purpose == MustFail)
 		c.Results = append(c.Results, Result{Command: command, Passed: passed})
 		if do.Purpose != Originals {
-			w.results[result{w.trees[p.Dir], command}] = passed
+			w.results[result{p.ID, w.trees[p.Dir], command}] = passed
 		}
 		if !passed {
 			break
