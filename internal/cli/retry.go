@@ -12,9 +12,9 @@ func retryCommand() *cobra.Command {
 		Use:     "retry [PLAN]",
 		GroupID: groupPerson,
 		Short:   "Clear a block and its attempts",
-		Long: `Retry clears every block in the plan and gives its phases new attempts. Changes
-that you have made to tracked files since count as part of the phase's work. With
-nothing blocked, it gives tasks that were handed off back to the agent.`,
+		Long: `Retry clears every block in the plan and gives its phases new attempts. What you
+have mended in the phase's own files, or have staged with git add, counts as its
+work. With nothing blocked, it gives tasks that were handed off back to the agent.`,
 		Example:           `  belay retry && belay run`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completePlans,

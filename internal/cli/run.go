@@ -112,7 +112,11 @@ func (r *unattended) execute(cmd *cobra.Command, p *execution.Project, x *execut
 	case err != nil:
 		return err
 	case pre.Stop != nil:
-		r.detach = false
+		if r.detach = false; !r.dryRun {
+			if err := x.Start(ctx, pre); err != nil {
+				return err
+			}
+		}
 		return showStop(cmd, x.File().Name, *pre.Stop)
 	case agentErr == nil && x.Settings.Budget > 0 && !a.ReportsCost():
 		return exit.Refused.Errorf("the agent %s does not report dollars, so belay could not hold it to a budget.\n"+

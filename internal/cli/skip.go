@@ -15,7 +15,8 @@ func skipCommand() *cobra.Command {
 		GroupID: groupPerson,
 		Short:   "Pass over a task or a phase",
 		Long: `Skip marks a task or a phase as skipped, with the reason. It is never shown as
-done. A skipped phase's work is taken out of the tree and kept under refs/belay/.`,
+done. A skipped phase's work is taken out of the tree and kept under refs/belay/.
+Where a row has the same id as a phase, name the phase as "phase ID".`,
 		Example: `  belay skip 2.3 "the endpoint was dropped"
   belay skip 4 "not for this release"`,
 		Args:    cobra.MatchAll(cobra.MinimumNArgs(2), func(cmd *cobra.Command, args []string) error { return someWords(cmd, args[1:]) }),

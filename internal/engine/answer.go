@@ -107,7 +107,8 @@ func (s *State) worked(p *Progress, step *Step, a *Answer) {
 }
 
 func (s *State) judged(p *Progress, step *Step, v *Verdict) {
-	if v == nil {
+	// A bare "passed" is no ruling on changed tests.
+	if v == nil || v.Passed && len(v.Evidence) == 0 && step.Fault != nil && step.Fault.Kind == TestsChanged {
 		p.Silent++
 		return
 	}

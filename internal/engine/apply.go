@@ -24,6 +24,10 @@ func (s *State) Apply(e Event) {
 		s.start(e.Run)
 	case Stopped:
 		s.Live = false
+		// After an abort the work tree is the user's, even in a conversation.
+		for _, p := range s.Open {
+			p.Stale = p.Stale || e.Stop.Reason == Interrupted
+		}
 	case Began:
 		s.begin(e.Phase, e.Begin)
 	case Noted:
@@ -249,8 +253,26 @@ func (s *State) checked(p *Progress, c *Checks) {
 				Output:  failure.Output,
 			}
 		}
+	case AsCommitted:
+		p.Proof.SelfContained = failure == nil
+		if failure != nil {
+			p.leansOnOutsiders(failure)
+			s.yield(p)
+		}
 	case MustFail:
 		p.checkedFailing(c, failure)
+	}
+}
+
+// leansOnOutsiders notes a check that passes only with files that stay out of
+// the commit. An agent can mend what it hid, but the user's files are theirs to add.
+func (p *Progress) leansOnOutsiders(failure *Result) {
+	f := &Fault{Kind: LeftOut, Output: failure.Output, Message: fmt.Sprintf("%s without %s, which would not be committed",
+		failed(failure), strings.Join(union(p.Audit.Hidden, p.Audit.Late), ", "))}
+	if len(p.Audit.Hidden) > 0 {
+		p.Fault = f
+	} else {
+		p.Blocked = f
 	}
 }
 

@@ -204,6 +204,10 @@ func (d decision) step(p *Progress, ph *plan.Phase, kind StepKind) Step {
 		Attempts: d.Run.Attempts,
 		Criteria: p.Criteria,
 	}
+	// Checks stay frozen, but criteria that the user edits in a conversation count.
+	if !p.Final && len(ph.Criteria) > 0 {
+		step.Criteria = ph.Criteria
+	}
 	if kind.attempts() {
 		step.Attempt = p.Attempts + 1
 	}

@@ -153,6 +153,12 @@ type Audit struct {
 	Tests   []string `json:"tests,omitempty"`
 	TestsID string   `json:"tests_id,omitempty"`
 	Suspect []string `json:"suspect,omitempty"`
+	// Red names those of Tests that the phase's own red step wrote.
+	Red []string `json:"red,omitempty"`
+	// Hidden are files that the work has had git ignore, and Late those that the
+	// user has added since the phase began. Checks see them; the commit will not.
+	Hidden []string `json:"hidden,omitempty"`
+	Late   []string `json:"late,omitempty"`
 	// Found are the checks of the projects nearest to the changed files.
 	Found []string `json:"found,omitempty"`
 
@@ -168,10 +174,11 @@ type Purpose string
 
 // The purposes.
 const (
-	Baseline  Purpose = "baseline"  // before any work
-	MustPass  Purpose = "pass"      // the gate
-	MustFail  Purpose = "fail"      // after tests were written first
-	Originals Purpose = "originals" // with the tests as they were
+	Baseline    Purpose = "baseline"  // before any work
+	MustPass    Purpose = "pass"      // the gate
+	MustFail    Purpose = "fail"      // after tests were written first
+	Originals   Purpose = "originals" // with the tests as they were
+	AsCommitted Purpose = "committed" // without files that the commit will lack
 )
 
 // Checks is one run of checks. It stops at the first that fails.

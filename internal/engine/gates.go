@@ -49,6 +49,13 @@ func (p *Progress) auditFault() *Fault {
 		return &Fault{Kind: Unwanted, Message: "new files look like secrets: " + strings.Join(a.Secrets, ", ")}
 	case len(a.Dependencies) > 0:
 		return &Fault{Kind: Unwanted, Message: "new folders look like installed dependencies: " + strings.Join(a.Dependencies, ", ")}
+	case p.redInDoubt() && (p.Proof.Originals != nil || len(without(a.Red, a.Suspect)) < len(a.Red)):
+		// These tests are the proof of the block, so no reviewer can excuse this.
+		f := &Fault{Kind: RedChanged, Message: "the tests that were seen to fail have been changed: " + strings.Join(a.Red, ", ")}
+		if p.Proof.Originals != nil {
+			f.Output = p.Proof.Originals.Output
+		}
+		return f
 	case p.goal() == Red && a.Changed == 0:
 		return &Fault{Kind: NoChange, Message: "no test was written"}
 	default:
@@ -88,13 +95,20 @@ func (d decision) check(p *Progress, ph *plan.Phase) (Deed, bool) {
 	}
 	mustPass, mustFail := d.checks(p, ph)
 	revert := p.Rewrites >= mostRewrites
+	// Among tests that are meant to fail, one that was weakened would not show.
+	asBefore := mustPass
+	if len(p.Audit.Suspect) > 0 {
+		asBefore = union(mustPass, mustFail)
+	}
 	switch due := without(mustPass, p.Proof.Passed); {
 	case len(due) > 0:
 		return RunChecks{Purpose: MustPass, Commands: due, Revert: revert}, false
 	case len(mustFail) > 0 && p.Proof.Failing == "":
 		return RunChecks{Purpose: MustFail, Commands: mustFail, Revert: revert}, false
-	case p.testsInDoubt() && len(mustPass) > 0 && !p.Proof.OriginalsRun:
-		return RunChecks{Purpose: Originals, Commands: mustPass, Revert: true}, false
+	case p.testsInDoubt() && len(asBefore) > 0 && !p.Proof.OriginalsRun:
+		return RunChecks{Purpose: Originals, Commands: asBefore, Revert: true}, false
+	case len(p.Audit.Hidden)+len(p.Audit.Late) > 0 && len(mustPass) > 0 && !p.Proof.SelfContained:
+		return RunChecks{Purpose: AsCommitted, Commands: mustPass, Revert: true}, false
 	default:
 		return nil, true
 	}
@@ -105,13 +119,13 @@ func (p *Progress) testsInDoubt() bool {
 	return len(p.Audit.Tests) > 0 && !p.AllowTestChanges && p.Audit.TestsID != p.Excused
 }
 
+func (p *Progress) redInDoubt() bool { return len(p.Audit.Red) > 0 && !p.AllowTestChanges }
+
 // doubt returns what only a reviewer's word can put right, or nil.
 func (d decision) doubt(p *Progress, ph *plan.Phase) *Fault {
 	switch {
 	case p.testsInDoubt() && p.Proof.Originals != nil:
 		return p.Proof.Originals
-	case p.testsInDoubt() && p.ExpectFailing && len(p.Audit.Suspect) > 0 && d.Run.Review != ReviewNever:
-		return &Fault{Kind: TestsChanged, Message: strings.Join(p.Audit.Suspect, ", ") + " changed"}
 	case p.Audit.Changed == 0 && !p.Final && !p.Reviewed && d.rowsAtStake(p, ph) == nil && len(d.ownChecks(p, ph)) == 0:
 		return &Fault{Kind: NoChange, Message: "nothing was changed, and the phase has no check of its own to show that nothing had to be"}
 	default:
@@ -127,7 +141,7 @@ func (d decision) wantsReview(p *Progress, ph *plan.Phase) bool {
 	case d.Run.Review == ReviewAlways, p.Final, d.plan.Format == plan.Blocks:
 		return true
 	default:
-		return len(d.ownChecks(p, ph)) == 0 || len(p.Criteria) > 0 || p.testsInDoubt() && len(p.Audit.Suspect) > 0
+		return len(d.ownChecks(p, ph)) == 0 || len(p.Criteria)+len(ph.Criteria) > 0 || p.testsInDoubt() && len(p.Audit.Suspect) > 0
 	}
 }
 

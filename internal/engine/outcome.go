@@ -91,6 +91,10 @@ func (d decision) outcome() Stop {
 		return Stop{Reason: HandedOff, Message: "What is left of the plan needs a person.",
 			Next: "Do each task and mark it done, or pass over it with belay skip, then: " + d.Again()}
 	}
+	if ph := EndsFailing(d.plan); ph != nil {
+		return Stop{Reason: IsBlocked, Message: fmt.Sprintf("Phase %s left the checks failing, and every phase after it is skipped.", ph.ID),
+			Next: "Open a phase that makes them pass, or take it back: belay undo"}
+	}
 	return Stop{Reason: PlanDone, Message: fmt.Sprintf("%s is done.", d.Name)}
 }
 
@@ -115,7 +119,7 @@ func (s *State) Obstacle(pl *plan.Plan) *Stop {
 		case d.held(ph):
 			stops = append(stops, Stop{Reason: Held,
 				Message: fmt.Sprintf("%s waits for your approval.", Subject(ph)),
-				Next:    fmt.Sprintf("To let it go: belay approve %s && %s", Quote(ph.ID), d.Again())})
+				Next:    fmt.Sprintf("To let it go: belay approve %s --plan %s && %s", Quote(ph.ID), d.quoted(), d.Again())})
 		}
 	}
 	if len(stops) == 0 {
@@ -139,8 +143,11 @@ func (d decision) blockedStop(p *Progress, ph *plan.Phase) Stop {
 	}
 	stop.Message = fmt.Sprintf("%s is blocked: %s.", what, strings.TrimSuffix(f.Message, "."))
 	stop.Output = f.Output
-	if f.Kind == TestsChanged {
+	switch f.Kind {
+	case TestsChanged, RedChanged:
 		stop.Next = "If the tests were meant to change, add `Allow: test changes` to the phase.\n" + stop.Next
+	case LeftOut:
+		stop.Next = "To make a file of yours part of the phase, git add it.\n" + stop.Next
 	}
 	return stop
 }

@@ -199,7 +199,8 @@ func (w *world) judgeStop(stop *Stop) {
 	case PhaseDone:
 		holds = w.terms.Driver == Implement
 	case IsBlocked:
-		holds = anyPhase(func(ph plan.Phase) bool { return ph.State == plan.Blocked }) || w.plan.Next() == nil && len(w.state.Open) == 1
+		holds = anyPhase(func(ph plan.Phase) bool { return ph.State == plan.Blocked }) ||
+			w.plan.Next() == nil && (len(w.state.Open) == 1 || EndsFailing(w.plan) != nil)
 	case Held:
 		holds = anyPhase(func(ph plan.Phase) bool { return ph.NeedsApproval && !w.approved[ph.ID] })
 	case HandedOff:

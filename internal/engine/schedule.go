@@ -88,6 +88,20 @@ func (s *State) ExpectedFailing(pl *plan.Plan) bool {
 	return false
 }
 
+// EndsFailing returns the tests-first phase that the plan would end with, as no
+// later one is left to make its tests pass, or nil.
+func EndsFailing(pl *plan.Plan) *plan.Phase {
+	for i := range slices.Backward(pl.Phases) {
+		if ph := &pl.Phases[i]; ph.State != plan.Skipped {
+			if ph.ExpectFailing {
+				return ph
+			}
+			break
+		}
+	}
+	return nil
+}
+
 // alone reports whether the next phase must have the tree to itself: while the
 // plan-wide checks fail, no other phase could land.
 func (d decision) alone() bool {
@@ -133,13 +147,20 @@ func (d decision) startable() []*plan.Phase {
 		return free[:1]
 	}
 
-	free = slices.DeleteFunc(slices.Clone(free), waits)
-	// A tests-first phase starts only when it can be alone.
-	if others := slices.DeleteFunc(slices.Clone(free), func(ph *plan.Phase) bool { return ph.ExpectFailing }); len(others) > 0 || slots < d.Run.Jobs {
-		free = others
-	} else {
-		slots = 1
+	// No phase overtakes one that writes tests first, and that starts only when it
+	// can be alone.
+	if i := slices.IndexFunc(left, func(ph *plan.Phase) bool { return ph.ExpectFailing }); i >= 0 {
+		earlier := slices.DeleteFunc(slices.Clone(free), func(ph *plan.Phase) bool { return !slices.Contains(left[:i], ph) })
+		switch {
+		case len(earlier) > 0:
+			free = earlier
+		case slots == d.Run.Jobs:
+			free = free[:1]
+		default:
+			return nil
+		}
 	}
+	free = slices.DeleteFunc(slices.Clone(free), waits)
 	if len(free) > 1 {
 		chain := chains(left)
 		slices.SortStableFunc(free, func(a, b *plan.Phase) int { return cmp.Compare(chain[b.ID], chain[a.ID]) })

@@ -25,7 +25,7 @@ func (ss *States) Of(name string) *State {
 
 // Apply folds the event into the state of its plan.
 func (ss *States) Apply(e Event) {
-	if e.Kind == Started {
+	if e.Kind == Started || e.Kind == Stopped {
 		ss.Last = e.Plan
 	}
 	ss.Of(e.Plan).Apply(e)
@@ -146,6 +146,8 @@ type Proof struct {
 	// Originals holds their failure.
 	OriginalsRun bool
 	Originals    *Fault
+	// SelfContained is set once they have passed without the files that stay out.
+	SelfContained bool
 }
 
 // Progress returns the phase with the given id if it is under way, or nil.

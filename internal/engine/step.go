@@ -106,6 +106,8 @@ const (
 	CheckFailed  FaultKind = "check"
 	NothingFails FaultKind = "nothing_fails"
 	TestsChanged FaultKind = "tests_changed"
+	RedChanged   FaultKind = "red_changed"
+	LeftOut      FaultKind = "left_out"
 	NoChange     FaultKind = "no_change"
 	Unwanted     FaultKind = "unwanted_files"
 	Conflict     FaultKind = "conflict"

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"path"
 	"path/filepath"
 	"slices"
 
@@ -72,11 +73,19 @@ func (x *Execution) audit(ctx context.Context, p *engine.Progress, do engine.Aud
 	if p.Discovered {
 		a.Found = verify.FindFor(ws.Root, files)
 	}
-	tests, id, err := auditTests(ctx, ws, p, snap.Tree, changes, slices.Concat(do.Checks, a.Found))
+	tests, err := auditTests(ctx, ws, p, snap.Tree, changes, slices.Concat(do.Checks, a.Found))
 	if err != nil {
 		return err
 	}
-	a.Suspect, a.Tests, a.TestsID = named(tests.Suspect), named(touched(tests)), id
+	a.Suspect, a.Tests, a.Red, a.TestsID = named(tests.Suspect), named(tests.files), named(tests.red), tests.id
+	a.Late = named(ws.Late())
+	if slices.ContainsFunc(files, func(name string) bool { return path.Base(name) == ".gitignore" }) {
+		hidden, err := ws.Hidden(ctx, snap.Tree)
+		if err != nil {
+			return err
+		}
+		a.Hidden = named(hidden)
+	}
 	return x.record(engine.Event{Kind: engine.Audited, Phase: p.ID, Audit: a})
 }
 

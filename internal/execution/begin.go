@@ -98,7 +98,7 @@ func (x *Execution) land(ctx context.Context, p *engine.Progress, do engine.Land
 		}
 		head = do.Commit.ID
 	}
-	if err := x.home.Committed(ctx, head, false); err != nil {
+	if err := x.home.Moved(ctx, p.Head, head); err != nil {
 		return err
 	}
 	x.mu.Lock()

@@ -45,6 +45,9 @@ func (x *Execution) chooseBranch(ctx context.Context, pre *Preflight) (err error
 	if b.at, err = x.home.Resolve(ctx, "refs/heads/"+b.name); b.at == "" || err != nil {
 		return err
 	}
+	if there := x.home.CheckedOut(b.name); there != "" && there != x.beside(x.home.Name()) {
+		return exit.Refused.Errorf("the branch %s is checked out in %s. Nothing was changed.\nRun belay there, or name another branch with --branch", b.name, there)
+	}
 	if b.behind, err = x.home.IsAncestor(ctx, b.at, pre.survey.Head); b.behind || err != nil || x.file.Next() == nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package execution
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"belay/internal/engine"
@@ -23,11 +24,16 @@ func (x *Execution) check(ctx context.Context, p *engine.Progress, do engine.Run
 		if err != nil {
 			return err
 		}
-		tests, _, err := auditTests(ctx, ws, p, p.Audit.Tree, changes, do.Commands)
+		tests, err := auditTests(ctx, ws, p, p.Audit.Tree, changes, do.Commands)
 		if err != nil {
 			return err
 		}
 		job.Overlay = tests.Originals
+	}
+	if do.Purpose == engine.AsCommitted {
+		for _, name := range slices.Concat(p.Audit.Hidden, p.Audit.Late) {
+			job.Overlay = append(job.Overlay, verify.Original{Path: name, Absent: true})
+		}
 	}
 	checks := &engine.Checks{Purpose: do.Purpose, Commands: do.Commands}
 	wake, err := x.run(ctx, ws, p, job, checks)
@@ -116,7 +122,7 @@ func (x *Execution) revert(ctx context.Context, ws *workspace.Workspace, p *engi
 func passed(checks *engine.Checks) []string {
 	var commands []string
 	for _, r := range checks.Results {
-		if r.Passed && checks.Purpose != engine.Originals {
+		if r.Passed && checks.Purpose == engine.MustPass {
 			commands = append(commands, r.Command)
 		}
 	}

@@ -60,7 +60,7 @@ func (x *Execution) claim(ctx context.Context, pre *Preflight) error {
 	case len(s.Changed) == 0, waits && len(s.Ours) > 0, first == nil && p == nil, p != nil && p.Blocked != nil:
 		pre.Untracked = s.Untracked
 		return nil
-	case p != nil && p.Mended:
+	case p != nil && p.Mended && len(s.Unstaged) == 0:
 		pre.Adopted, pre.Untracked = s.Changed, s.Untracked
 		return nil
 	default:

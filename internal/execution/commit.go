@@ -181,20 +181,21 @@ func (x *Execution) reuse(ctx context.Context, ws *workspace.Workspace, p *engin
 // what was checked, no commit stays and rejected says why.
 func (x *Execution) gitCommit(ctx context.Context, ws *workspace.Workspace, p *engine.Progress, do engine.MakeCommit, message string, staged []string) (hooked bool, rejected *engine.Commit, err error) {
 	req := git.CommitRequest{Message: message, Timeout: x.Settings.CheckTimeout}
+	x.mu.Lock()
 	hooks, err := x.hooks.Find(ctx, *x.project.Repo)
+	x.mu.Unlock()
 	if err != nil {
 		return false, nil, err
 	}
 	if hooks == "" {
 		return false, nil, ws.Commit(ctx, p.Audit.Tree, staged, req)
 	}
-	req.Ledger = x.Ledger()
-	if ws.Root != x.project.Root {
-		req.Hooks = hooks
-	}
+	req.Ledger, req.Hooks = x.Ledger(), hooks
 
 	err = ws.Commit(ctx, p.Audit.Tree, staged, req)
-	if refusal, refused := errors.AsType[*git.HookError](err); refused {
+	refusal, refused := errors.AsType[*git.HookError](err)
+	x.pinHooks(refused && !p.AllowTestChanges)
+	if refused {
 		wake, err := ws.Wake(ctx, p.Audit.Tree, time.Time{})
 		if err != nil {
 			return true, nil, err
@@ -222,5 +223,16 @@ func (x *Execution) gitCommit(ctx context.Context, ws *workspace.Workspace, p *e
 	default:
 		rejected = &engine.Commit{ID: id, Rewrote: named(append(rewritten, wake.Rewrote...))}
 		return true, rejected, ws.MoveHead(ctx, id, p.Head, "check again")
+	}
+}
+
+// pinHooks keeps the hooks from the fix that follows a refusal, or lets them go.
+func (x *Execution) pinHooks(pin bool) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if pin {
+		x.hooks.Pin()
+	} else {
+		x.hooks.Release()
 	}
 }

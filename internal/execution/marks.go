@@ -41,8 +41,8 @@ func (x *Execution) apply(marks ...plan.Mark) error {
 		return err
 	}
 	x.file = marked
-	// A crash during another phase's step must not take these marks back.
-	if slices.ContainsFunc(x.state.Open, unsettled) {
+	// Whatever is later put back or compared must have these marks.
+	if slices.ContainsFunc(x.state.Open, func(p *engine.Progress) bool { return unsettled(p) || p.Attended }) {
 		if err := x.freeze(); err != nil {
 			return err
 		}
@@ -111,6 +111,13 @@ func (x *Execution) setAside(path string, edited []byte) (told string, err error
 func (x *Execution) guardAfterStep(p *engine.Progress) error {
 	x.mu.Lock()
 	defer x.mu.Unlock()
+	hooks, err := x.hooks.Restore()
+	for _, hook := range hooks {
+		err = cmp.Or(err, x.recordLocked(warning(p.ID, "The step changed the hook %s, which is now as it was.", x.shown(hook))))
+	}
+	if err != nil {
+		return err
+	}
 	if x.frozen.held == nil {
 		if name, _ := x.frozen.load(); name != x.file.Name {
 			x.frozen.held = nil
@@ -121,7 +128,7 @@ func (x *Execution) guardAfterStep(p *engine.Progress) error {
 	planFiles, settings := frozen[:len(frozen)-1], frozen[len(frozen)-1:]
 	switch {
 	case p.Attended:
-		if !same(readIfAny(settings[0].Path), settings[0].Data) {
+		if p.Unguarded && !same(readIfAny(settings[0].Path), settings[0].Data) {
 			if err := x.recordLocked(warning(p.ID, "%s was edited. The open phase keeps the checks that it began with.", config.FileName)); err != nil {
 				return err
 			}
@@ -145,22 +152,30 @@ func (x *Execution) reconcile(p *engine.Progress, frozen []planfile.Source) erro
 		return err
 	}
 	if x.file.Valid() != nil || x.file.Phase(p.ID) == nil {
+		if !p.Unguarded {
+			return nil
+		}
 		x.file = was
 		return x.guardPlan(p.ID)
 	}
 	edited := was.Fingerprint() != x.file.Fingerprint()
-	if marks := unearned(was.Plan, x.file.Plan); len(marks) > 0 {
-		if !edited && x.file.Format != plan.Blocks {
+	marks := unearned(was.Plan, x.file.Plan)
+	if !p.Unguarded {
+		// Between its steps, only the open phase is out of the user's hands.
+		marks = slices.DeleteFunc(marks, func(m plan.Mark) bool { return m.Phase != p.ID })
+	}
+	if len(marks) > 0 {
+		if !edited && p.Unguarded && x.file.Format != plan.Blocks {
 			x.file, marks = was, nil
 		}
 		if x.file, err = x.file.Mark(marks...); err != nil {
 			return err
 		}
-		if err := cmp.Or(x.file.Save(), x.recordLocked(warning(p.ID, "Marks set in %s during the step were reset: belay marks the plan.", x.file.Name))); err != nil {
+		if err := cmp.Or(x.file.Save(), x.recordLocked(warning(p.ID, "Marks set in %s during the phase were reset: belay marks the plan.", x.file.Name))); err != nil {
 			return err
 		}
 	}
-	if !edited {
+	if !edited || !p.Unguarded {
 		return nil
 	}
 	if err := x.recordLocked(warning(p.ID, "%s was edited. The edit stays, and the open phase keeps the checks that it began with.", x.file.Name)); err != nil {

@@ -14,46 +14,53 @@ import (
 	"belay/internal/workspace"
 )
 
-// auditTests finds what the work did to the tests that were there when the
-// phase began, and to those that its red step wrote. The id stands for what
-// those files now hold.
-func auditTests(ctx context.Context, ws *workspace.Workspace, p *engine.Progress, tree string, changes []git.Change, checks []string) (verify.TestAudit, string, error) {
-	audit, err := compareTests(ctx, ws, p.From, changes, checks)
+// A testAudit is what the work did to the tests that were there when the phase
+// began, and to those that its red step wrote.
+type testAudit struct {
+	verify.TestAudit
+	// files are all that it names, and red those that the red step wrote.
+	files, red []string
+	// id stands for what the files now hold.
+	id string
+}
+
+func auditTests(ctx context.Context, ws *workspace.Workspace, p *engine.Progress, tree string, changes []git.Change, checks []string) (audit testAudit, err error) {
+	audit.TestAudit, err = compareTests(ctx, ws, p.From, changes, checks)
 	if err != nil {
-		return audit, "", err
+		return audit, err
 	}
 	if p.RedTree != "" {
 		written, err := ws.Diff(ctx, p.RedFrom, p.RedTree)
 		if err != nil {
-			return audit, "", err
+			return audit, err
 		}
 		since, err := ws.Diff(ctx, p.RedTree, tree)
 		if err != nil {
-			return audit, "", err
+			return audit, err
 		}
 		byRed := git.Paths(written)
 		since = slices.DeleteFunc(since, func(c git.Change) bool { _, ok := slices.BinarySearch(byRed, c.Path); return !ok })
 		red, err := compareTests(ctx, ws, p.RedTree, since, checks)
 		if err != nil {
-			return audit, "", err
+			return audit, err
 		}
 		audit.Originals = slices.DeleteFunc(audit.Originals, func(o verify.Original) bool {
 			return slices.ContainsFunc(red.Originals, func(r verify.Original) bool { return r.Path == o.Path })
 		})
 		audit.Originals, audit.Suspect = append(audit.Originals, red.Originals...), append(audit.Suspect, red.Suspect...)
-		changes = slices.Concat(changes, since)
+		audit.red, changes = touched(red), slices.Concat(changes, since)
 	}
-	names := touched(audit)
-	if len(names) == 0 {
-		return audit, "", nil
+	if audit.files = touched(audit.TestAudit); len(audit.files) == 0 {
+		return audit, nil
 	}
 	var contents strings.Builder
 	for _, c := range changes {
-		if _, ok := slices.BinarySearch(names, c.Path); ok {
+		if _, ok := slices.BinarySearch(audit.files, c.Path); ok {
 			contents.WriteString(c.Path + "\x00" + c.New + "\x00")
 		}
 	}
-	return audit, sum([]byte(contents.String())), nil
+	audit.id = sum([]byte(contents.String()))
+	return audit, nil
 }
 
 func compareTests(ctx context.Context, ws *workspace.Workspace, from string, changes []git.Change, checks []string) (verify.TestAudit, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"belay/internal/engine"
@@ -98,6 +99,9 @@ func (x *Execution) Skip(ctx context.Context, id, why string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if tests := engine.EndsFailing(skipped.Plan); tests != nil {
+		return "", exit.Refused.Errorf("that would end the plan with phase %s, which leaves the checks failing.\nSkip or undo that one first", tests.ID)
+	}
 	// With nothing of the phase done, its work is not for any commit.
 	if p := x.state.Progress(ph.ID); p != nil && (task == nil || skipped.Phase(ph.ID).State == plan.Skipped) {
 		ref, err := x.shelve(ctx, p, "it was skipped")
@@ -116,8 +120,16 @@ func (x *Execution) Skip(ctx context.Context, id, why string) (string, error) {
 	return told, x.recordLocked(engine.Event{Kind: engine.Skipped, Phase: ph.ID, Mark: &m})
 }
 
-// lookUp returns the unfinished phase with the id, or else the task and its phase.
+// lookUp returns the unfinished phase with the id, or else the task and its
+// phase. Where rows are numbered as phases are, a bare id is a row of the phase
+// at hand, and "phase ID" the phase.
 func (x *Execution) lookUp(id string) (*plan.Phase, *plan.Task, error) {
+	id, wholePhase := strings.CutPrefix(id, "phase ")
+	if ph := x.state.First(x.file.Plan); !wholePhase && ph != nil && x.file.Format == plan.Table {
+		if t := ph.Task(id); t != nil && t.Pending() {
+			return ph, t, nil
+		}
+	}
 	if ph := x.file.Phase(id); ph != nil {
 		if ph.State.Finished() && x.state.Progress(id) == nil {
 			return nil, nil, exit.Refused.Errorf("phase %s is %s already", id, ph.State)

@@ -63,7 +63,12 @@ func (p *Project) Plan(arg string) (*planfile.File, *engine.State, error) {
 }
 
 func (p *Project) plan(arg string, states *engine.States) (*planfile.File, *engine.State, error) {
-	path, err := planfile.Find(planfile.Query{Arg: arg, Dir: p.Dir, Root: p.Root, UnderWay: p.underWay(states), Last: states.Last})
+	underWay := p.underWay(states)
+	// Marks can make a plan look finished while belay has yet to finish it.
+	if s := states.Plans[underWay]; arg == "" && s != nil && (len(s.Open) > 0 || s.FinalDue) && exists(p.PathOf(underWay)) {
+		arg = p.PathOf(underWay)
+	}
+	path, err := planfile.Find(planfile.Query{Arg: arg, Dir: p.Dir, Root: p.Root, UnderWay: underWay, Last: states.Last})
 	if err != nil {
 		return nil, nil, err
 	}

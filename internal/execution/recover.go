@@ -171,7 +171,10 @@ func (x *Execution) recoverPhase(ctx context.Context, p *engine.Progress) error 
 		}
 	}
 	if p.Attended {
-		return nil
+		if p.Unguarded || p.Stale || p.Blocked != nil || x.home.Branch() != x.state.Run.Branch {
+			return nil
+		}
+		return x.guardAfterStep(p)
 	}
 	if p.Step != nil {
 		x.mu.Lock()

@@ -19,6 +19,10 @@ import (
 // Start begins the run that a preflight describes.
 func (x *Execution) Start(ctx context.Context, pre *Preflight) error {
 	if pre.Stop != nil {
+		// The command that the stop advises must find this plan.
+		if x.journal.States.Last != x.file.Name && pre.Stop.Reason != engine.PlanDone {
+			return x.record(engine.Event{Kind: engine.Stopped, Stop: pre.Stop})
+		}
 		return nil
 	}
 	if err := x.Prepare(ctx, pre); err != nil {
@@ -122,7 +126,7 @@ func (x *Execution) takeOver(ctx context.Context, pre *Preflight) error {
 			return err
 		}
 	}
-	return x.home.SetAside(ctx, pre.survey)
+	return x.home.SetAside(ctx, pre.survey, underWay(x.state) != nil)
 }
 
 // cut ends a conversation's open step at no cost to the phase, and keeps its work.

@@ -54,6 +54,21 @@ func (x *Execution) Undo(ctx context.Context, commit git.Logged) (string, error)
 		return "", err
 	}
 
+	changes, collisions, err := x.home.Collisions(ctx, commit.ID, commit.Parent)
+	if err != nil {
+		return "", err
+	}
+	if p := underWay(x.state); p != nil {
+		work, err := x.workOf(ctx, p)
+		if err != nil {
+			return "", err
+		}
+		collisions = slices.DeleteFunc(collisions, func(name string) bool { return slices.Contains(work, name) })
+	}
+	if len(collisions) > 0 {
+		return "", exit.Refused.Errorf("taking back phase %s would overwrite your changes to %s.\nCommit them or stash them first", id, text.List(collisions))
+	}
+
 	var told string
 	if p := underWay(x.state); p != nil {
 		ref, err := x.shelve(ctx, p, "the phase before it was undone")
@@ -71,12 +86,11 @@ func (x *Execution) Undo(ctx context.Context, commit git.Logged) (string, error)
 	if err != nil {
 		return "", err
 	}
-	collisions, err := x.home.Move(ctx, commit.ID, commit.Parent)
-	if err != nil {
+	if _, err := x.home.Move(ctx, commit.ID, commit.Parent); err != nil {
 		return "", err
 	}
-	if len(collisions) > 0 {
-		return "", exit.Refused.Errorf("taking back phase %s would overwrite your changes to %s.\nCommit them or stash them first", id, text.List(collisions))
+	if err := x.home.GiveBack(changes); err != nil {
+		return "", err
 	}
 	if !final && x.file.Phase(id) != nil {
 		if err := x.reopen(ctx, id, commit.Parent); err != nil {
@@ -86,7 +100,7 @@ func (x *Execution) Undo(ctx context.Context, commit git.Logged) (string, error)
 	if err := x.home.MoveHead(ctx, commit.ID, commit.Parent, "undo"); err != nil {
 		return "", err
 	}
-	if err := x.home.Committed(ctx, commit.Parent, false); err != nil {
+	if err := x.home.Moved(ctx, commit.ID, commit.Parent); err != nil {
 		return "", err
 	}
 	undone := &engine.Commit{ID: commit.ID, Parent: commit.Parent, Subject: commit.Subject}

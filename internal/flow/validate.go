@@ -31,10 +31,7 @@ func (s *state) validate(ctx context.Context, r git.Repo) (validation, error) {
 	if err != nil {
 		return validation{}, err
 	}
-	checks := execution.Checks(r.Root, file, settings)
-	if len(checks) == 0 {
-		checks = phaseChecks(file)
-	}
+	checks := withPhaseChecks(execution.Checks(r.Root, file, settings), file)
 	if len(checks) == 0 {
 		return validation{true, "Nothing was verified: no check is named or was found. Name them under `checks:` in " + config.FileName + "."}, nil
 	}
@@ -65,10 +62,11 @@ func (s *state) validate(ctx context.Context, r git.Repo) (validation, error) {
 	return validation{true, strings.Join(lines, "\n")}, nil
 }
 
-// phaseChecks returns the checks of the phases that were done, and their tasks'.
-func phaseChecks(file *planfile.File) (checks []string) {
+// withPhaseChecks adds the checks of the phases that are marked done, and their
+// tasks'. Those of a tests-first phase held only at its own end.
+func withPhaseChecks(checks []string, file *planfile.File) []string {
 	if file == nil {
-		return nil
+		return checks
 	}
 	add := func(state plan.State, commands []string) {
 		for _, command := range commands {
@@ -78,6 +76,9 @@ func phaseChecks(file *planfile.File) (checks []string) {
 		}
 	}
 	for _, phase := range file.Phases {
+		if phase.ExpectFailing {
+			continue
+		}
 		for _, task := range phase.Tasks {
 			add(task.State, task.Checks)
 		}

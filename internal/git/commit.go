@@ -3,9 +3,6 @@ package git
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"belay/internal/proc"
@@ -16,41 +13,11 @@ type HookError struct{ Output string }
 
 func (e *HookError) Error() string { return "a commit hook failed: " + e.Output }
 
-// Hooks finds a work tree's commit hooks. The zero value is ready to use.
-type Hooks struct {
-	dir string
-	// asOf is when the repository's settings, which may name the folder, were
-	// last changed.
-	asOf time.Time
-}
-
-// Find returns the folder of the user's hooks if any of them runs for a commit,
-// or else "". A phase may install hooks, so it looks each time.
-func (h *Hooks) Find(ctx context.Context, r Repo) (string, error) {
-	config, err := os.Stat(filepath.Join(r.commonDir(), "config"))
-	if err != nil {
-		return "", err
-	}
-	if !config.ModTime().Equal(h.asOf) {
-		out, err := r.do(ctx, call{args: []string{"rev-parse", "--path-format=absolute", "--git-path", "hooks"}, hooks: true})
-		if err != nil {
-			return "", err
-		}
-		h.dir, h.asOf = filepath.Clean(strings.TrimSuffix(out, "\n")), config.ModTime()
-	}
-	for _, name := range []string{"pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"} {
-		if _, err := os.Stat(filepath.Join(h.dir, name)); err == nil {
-			return h.dir, nil
-		}
-	}
-	return "", nil
-}
-
 // A CommitRequest describes a commit of all that an index holds.
 type CommitRequest struct {
 	Message string
-	// Hooks, if set, is the folder to take hooks from. A new worktree needs it
-	// where the hooks are ignored files of the user's own.
+	// Hooks, if set, is the folder to take hooks from. Left to itself, git would
+	// miss hooks that are ignored files, in a worktree that lacks them.
 	Hooks string
 	// Timeout bounds the hooks and the signing.
 	Timeout time.Duration

@@ -26,6 +26,9 @@ func (r Repo) Guard() ([]string, error) {
 	for _, protocol := range []string{"file", "git", "ssh", "http", "https", "ftp", "ftps", "ext"} {
 		config += fmt.Sprintf("[protocol %q]\n\tallow = never\n", protocol)
 	}
+	// With only its ref guarded, `git stash; git stash pop` would pop the user's.
+	// A setting that it cannot read stops every form of it, and nothing else.
+	config += "[stash]\n\tshowStat = \"git stash is off during a belay step\"\n"
 	if err := atomicfile.Write(filepath.Join(dir, "config"), []byte(config), 0o600); err != nil {
 		return nil, err
 	}

@@ -162,6 +162,13 @@ func (x Index) Reset(ctx context.Context, tree string) error {
 	return err
 }
 
+// Advance moves the index from one commit to another, and keeps what is staged.
+// It fails if the two differ in a file that is staged.
+func (x Index) Advance(ctx context.Context, from, to string) error {
+	_, err := x.do(ctx, "", "read-tree", "-m", "-i", from, to)
+	return err
+}
+
 // Checkout carries out changes that lead to what the index holds, over whatever
 // is in their way. It touches no other file.
 func (x Index) Checkout(ctx context.Context, changes []Change) error {

@@ -23,6 +23,8 @@ type Entry struct {
 	New bool
 	// Edited is set if the work tree differs from the index.
 	Edited bool
+	// Deleted is set if the work tree lacks the file.
+	Deleted bool
 	// Submodule is set for a submodule with changes inside it, and Litter if
 	// those are untracked files and nothing else.
 	Submodule, Litter bool
@@ -70,7 +72,7 @@ func (s *Status) read(record string) {
 		f := strings.SplitN(rest, " ", columns)
 		inside := f[1][0] == 'S' && f[1] != "S..."
 		s.Tracked = append(s.Tracked, Entry{
-			Path: f[columns-1], New: f[0][0] == 'A', Edited: f[0][1] != '.',
+			Path: f[columns-1], New: f[0][0] == 'A', Edited: f[0][1] != '.', Deleted: f[0][1] == 'D',
 			Submodule: inside, Litter: f[1] == "S..U",
 		})
 	}

@@ -99,3 +99,17 @@ func (r Repo) RemoveWorktree(dir string) error {
 func globEscape(path string) string {
 	return strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]").Replace(path)
 }
+
+// CheckedOut returns the work tree that has a branch checked out, or "".
+func (r Repo) CheckedOut(branch string) string {
+	trees := r.records()
+	if common := r.commonDir(); filepath.Base(common) == ".git" {
+		trees[common] = filepath.Dir(common)
+	}
+	for gitDir, root := range trees {
+		if (Repo{GitDir: gitDir}).Branch() == branch {
+			return root
+		}
+	}
+	return ""
+}

@@ -289,6 +289,8 @@ func (c Check) Entry() Entry {
 		tone, result = Good, result+", as it has to"
 	case c.Purpose == engine.Baseline:
 		result += " before any work"
+	case c.Purpose == engine.AsCommitted:
+		result += " without the files that stay out of the commit"
 	case c.Purpose == engine.Originals:
 		result += " with the original tests"
 	}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"belay/internal/atomicfile"
+	"belay/internal/git"
 	"belay/internal/inbox"
 )
 
@@ -45,6 +46,8 @@ type outsider struct {
 	stamp
 	// Taken is set once a step has edited the file, which makes it work.
 	Taken bool `json:"taken,omitempty"`
+	// Late is set if the user added the file while a phase was under way.
+	Late bool `json:"late,omitempty"`
 }
 
 // aside is the record of the outsiders, with a copy of each of the user's.
@@ -167,7 +170,7 @@ func (w *Workspace) edited(name string, o *outsider) bool {
 	if now == o.stamp {
 		return false
 	}
-	if o.Owner == check || now.Size != o.Size || now.Size > largestCopy {
+	if o.Owner == check || o.Late || now.Size != o.Size || now.Size > largestCopy {
 		return true
 	}
 	was, err := os.ReadFile(w.copyPath(name))
@@ -225,6 +228,18 @@ func (w *Workspace) keepOriginal(name string) {
 	}
 }
 
+// GiveBack restores the user's originals of the files that the changes delete.
+func (w *Workspace) GiveBack(changes []git.Change) error {
+	for _, c := range changes {
+		if info, err := os.Lstat(w.Original(c.Path)); err == nil && c.New == "" {
+			if err := copyFile(w.Original(c.Path), w.path(c.Path), info); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // The marker says that a phase is under way, should the journal be lost. Being
 // ignored, it also shows when `git clean -x` has been at work.
 func (w *Workspace) markerPath() string { return filepath.Join(inbox.Path(w.Root), "open") }
@@ -250,7 +265,7 @@ func (w *Workspace) UnderWay() bool {
 func (w *Workspace) Close() error {
 	files := w.outsiders().Files
 	for name, o := range files {
-		if o.Taken {
+		if o.Late = false; o.Taken {
 			delete(files, name)
 		}
 	}

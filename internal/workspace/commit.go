@@ -66,3 +66,13 @@ func (w *Workspace) indexStamp() stamp {
 	}
 	return stamp{info.Size(), info.ModTime().UnixNano()}
 }
+
+// Moved brings the user's index along with a [Workspace.Move]. What they have
+// staged meanwhile stays staged, unless the move has changed that very file.
+func (w *Workspace) Moved(ctx context.Context, from, to string) error {
+	w.AwaitLocks(ctx)
+	if w.Index().Advance(ctx, from, to) == nil {
+		return nil
+	}
+	return w.Committed(ctx, to, false)
+}

@@ -3,6 +3,9 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"slices"
+
+	"belay/internal/git"
 )
 
 // A Repair tells how an agent's use of git was undone.
@@ -30,7 +33,7 @@ func (w *Workspace) RepairHead(ctx context.Context, s *Snapshot, branch, head st
 		return r, err
 	}
 	if s.Head != head && s.Head != "" && s.Head != base {
-		if r.Kept, err = w.ShelveCommit(ctx, s.Head); err != nil {
+		if r.Kept, err = w.displace(ctx, s, base); err != nil {
 			return r, err
 		}
 	}
@@ -81,4 +84,20 @@ func (w *Workspace) footing(ctx context.Context, s *Snapshot, branch, head strin
 	default:
 		return cmp.Or(fork, head), nil
 	}
+}
+
+// displace keeps the commits that an agent made on top of base. Refs can be
+// pushed, so if those hold a secret or a file of the user's, it keeps just the work.
+func (w *Workspace) displace(ctx context.Context, s *Snapshot, base string) (string, error) {
+	changes, err := w.Diff(ctx, base, s.Head)
+	if err != nil {
+		return "", err
+	}
+	if slices.ContainsFunc(changes, func(c git.Change) bool {
+		o := w.outsiders().Files[c.Path]
+		return o != nil && !o.Taken || slices.Contains(s.Secrets, c.Path)
+	}) {
+		return w.Shelve(ctx, base, s.Tree, "The work of an agent's own commit")
+	}
+	return w.ShelveCommit(ctx, s.Head)
 }

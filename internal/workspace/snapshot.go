@@ -40,7 +40,7 @@ func (w *Workspace) Snapshot(ctx context.Context, head string) (*Snapshot, error
 		return nil, err
 	}
 	s := &Snapshot{Head: status.Head, Branch: status.Branch, PutBack: restored}
-	var work []string
+	var work, gone []string
 	for _, e := range status.Tracked {
 		switch o := w.outsiders().Files[e.Path]; {
 		case !e.Edited, e.Litter && o != nil:
@@ -48,6 +48,8 @@ func (w *Workspace) Snapshot(ctx context.Context, head string) (*Snapshot, error
 			s.Tampered = append(s.Tampered, e.Path)
 		case e.Submodule:
 			s.Submodules = append(s.Submodules, e.Path)
+		case e.Deleted:
+			gone = append(gone, e.Path)
 		case o == nil || o.Owner == check || w.take(s, e.Path, o):
 			work = append(work, e.Path)
 		}
@@ -57,10 +59,7 @@ func (w *Workspace) Snapshot(ctx context.Context, head string) (*Snapshot, error
 			work = append(work, name)
 		}
 	}
-	if s.Tree, err = w.with(ctx, head, work); err == nil && len(work) == 0 {
-		s.Tree, err = index.Tree(ctx)
-	}
-	if err != nil {
+	if s.Tree, err = w.update(ctx, gone, work); err != nil {
 		return nil, err
 	}
 	return s, w.storeOutsiders()
@@ -172,17 +171,9 @@ func (w *Workspace) Wake(ctx context.Context, tree string, until time.Time) (*Wa
 	}
 
 	if len(wake.ByProducts)+len(wake.Rewrote) > 0 {
-		w.holds = ""
-		if err := index.Drop(ctx, wake.ByProducts); err != nil {
+		if wake.Tree, err = w.update(ctx, wake.ByProducts, wake.Rewrote); err != nil {
 			return nil, err
 		}
-		if err := index.Add(ctx, wake.Rewrote); err != nil {
-			return nil, err
-		}
-		if wake.Tree, err = index.Tree(ctx); err != nil {
-			return nil, err
-		}
-		w.holds = wake.Tree
 	}
 	return wake, w.storeOutsiders()
 }

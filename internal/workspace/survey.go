@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +17,8 @@ type Survey struct {
 	Head, Branch string
 	// Changed are tracked files, and Untracked those that no check made.
 	Changed, Untracked []string
+	// Unstaged are those of Changed that the user has not given to `git add`.
+	Unstaged []string
 	// Ours are the files of belay's own work that are still uncommitted.
 	Ours []string
 
@@ -49,6 +52,9 @@ func (w *Workspace) Survey(ctx context.Context, ours []string) (*Survey, error) 
 		} else {
 			sort(e.Path, &s.Changed)
 		}
+		if e.Edited && len(s.Changed) > 0 && s.Changed[len(s.Changed)-1] == e.Path {
+			s.Unstaged = append(s.Unstaged, e.Path)
+		}
 	}
 	for _, name := range status.Untracked {
 		o := w.outsiders().Files[name]
@@ -69,8 +75,9 @@ func (w *Workspace) Adoptable(name string, since time.Time) bool {
 }
 
 // SetAside records that the survey's untracked files are no part of the work,
-// and keeps a copy of each. Take from Untracked those that are adopted.
-func (w *Workspace) SetAside(ctx context.Context, s *Survey) error {
+// and keeps a copy of each. Take from Untracked those that are adopted. midPhase
+// says that a phase is under way.
+func (w *Workspace) SetAside(ctx context.Context, s *Survey, midPhase bool) error {
 	index, hidden, err := w.OwnIndex(ctx, true)
 	if err != nil {
 		return err
@@ -91,8 +98,10 @@ func (w *Workspace) SetAside(ctx context.Context, s *Survey) error {
 			if w.leftOut(name) {
 				continue
 			}
+			old := was[name]
+			o.Late = midPhase && owner == user && (old == nil || old.Late) && w.Adoptable(name, time.Time{})
 			files[name] = o
-			if old := was[name]; owner == check || old != nil && *old == *o {
+			if owner == check || old != nil && *old == *o {
 				continue
 			}
 			size, err := w.keepCopy(name, room)
@@ -141,4 +150,30 @@ func (w *Workspace) editedAmong(ctx context.Context, s *Survey, hidden []string)
 		}
 	}
 	return edited, err
+}
+
+// Late returns the files that the user has added since the phase began, and that
+// are no part of its work.
+func (w *Workspace) Late() []string {
+	var late []string
+	for name, o := range w.outsiders().Files {
+		if o.Late && !o.Taken {
+			late = append(late, name)
+		}
+	}
+	slices.Sort(late)
+	return late
+}
+
+// Hidden returns the new files that would be work, if git did not ignore them.
+// A folder that is ignored whole is taken for a build's.
+func (w *Workspace) Hidden(ctx context.Context, tree string) ([]string, error) {
+	index, err := w.hold(ctx, tree)
+	if err != nil {
+		return nil, err
+	}
+	status, err := index.Status(ctx, true)
+	return slices.DeleteFunc(status.Ignored, func(name string) bool {
+		return w.leftOut(name) || w.outsiders().Files[name] != nil || !w.Adoptable(name, time.Time{})
+	}), err
 }

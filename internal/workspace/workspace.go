@@ -114,30 +114,9 @@ func (w *Workspace) Reset(ctx context.Context, commit string, paths []string) er
 // fast-forward does. If the user has changed any that it would write, it
 // returns those and changes nothing. It can be repeated after a crash.
 func (w *Workspace) Move(ctx context.Context, from, to string) (collisions []string, err error) {
-	changes, err := w.Diff(ctx, from, to)
-	if err != nil {
-		return nil, err
-	}
-	changes = slices.DeleteFunc(changes, func(c git.Change) bool { return w.leftOut(c.Path) })
-	present, err := w.with(ctx, from, slices.DeleteFunc(git.Paths(changes), w.vacant))
-	if err != nil {
-		return nil, err
-	}
-	edits, err := w.Diff(ctx, from, present)
-	if err != nil {
-		return nil, err
-	}
-	wanted := make(map[string]string, len(changes))
-	for _, c := range changes {
-		wanted[c.Path] = c.New
-	}
-	for _, c := range edits {
-		if c.New != wanted[c.Path] {
-			collisions = append(collisions, c.Path)
-		}
-	}
-	if len(collisions) > 0 {
-		return collisions, nil
+	changes, collisions, err := w.Collisions(ctx, from, to)
+	if len(collisions) > 0 || err != nil {
+		return collisions, err
 	}
 	index, err := w.hold(ctx, to)
 	if err != nil {
@@ -146,21 +125,50 @@ func (w *Workspace) Move(ctx context.Context, from, to string) (collisions []str
 	return nil, index.Checkout(ctx, changes)
 }
 
-// with returns base with the paths as they are in the work tree.
-func (w *Workspace) with(ctx context.Context, base string, paths []string) (string, error) {
-	if len(paths) == 0 {
-		return base, nil
+// Collisions returns the changes between two commits, the plan aside, and the
+// files among them that hold what neither commit does.
+func (w *Workspace) Collisions(ctx context.Context, from, to string) (changes []git.Change, collisions []string, err error) {
+	if changes, err = w.Diff(ctx, from, to); err != nil {
+		return nil, nil, err
 	}
-	index, err := w.hold(ctx, base)
+	changes = slices.DeleteFunc(changes, func(c git.Change) bool { return w.leftOut(c.Path) })
+	occupied := slices.DeleteFunc(git.Paths(changes), w.vacant)
+	if len(occupied) == 0 {
+		return changes, nil, nil
+	}
+	if _, err := w.hold(ctx, from); err != nil {
+		return nil, nil, err
+	}
+	present, err := w.update(ctx, nil, occupied)
 	if err != nil {
-		return "", err
+		return nil, nil, err
 	}
+	edits, err := w.Diff(ctx, from, present)
+	wanted := make(map[string]string, len(changes))
+	for _, c := range changes {
+		wanted[c.Path] = c.New
+	}
+	return changes, git.Paths(slices.DeleteFunc(edits, func(c git.Change) bool { return c.New == wanted[c.Path] })), err
+}
+
+// update takes paths out of belay's index, reads others into it from the work
+// tree, and returns the tree that it then holds.
+func (w *Workspace) update(ctx context.Context, drop, add []string) (tree string, err error) {
+	was := w.holds
 	w.holds = ""
-	if err := index.Add(ctx, paths); err != nil {
+	if err := w.index.Drop(ctx, drop); err != nil {
 		return "", err
 	}
-	w.holds, err = index.Tree(ctx)
-	return w.holds, err
+	if err := w.index.Add(ctx, add); err != nil {
+		return "", err
+	}
+	if tree, err = w.index.Tree(ctx); err != nil {
+		return "", err
+	}
+	if w.holds = tree; len(drop)+len(add) == 0 {
+		w.holds = was
+	}
+	return tree, nil
 }
 
 func (w *Workspace) leftOut(path string) bool {

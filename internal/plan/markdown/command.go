@@ -28,12 +28,20 @@ func (d *Doc) fenceCommands(i int) []string {
 	if !ok || !slices.Contains([]string{"", "sh", "bash", "zsh", "shell", "console"}, strings.ToLower(f.language)) {
 		return nil
 	}
-	// In a transcript only the lines with a prompt are commands.
+	// In a transcript only the lines with a prompt, and those that continue them,
+	// are commands.
 	var typed strings.Builder
+	goesOn := false
 	for line := range strings.Lines(f.code) {
-		if command, ok := strings.CutPrefix(line, "$ "); ok {
-			typed.WriteString(command)
+		command, prompted := strings.CutPrefix(line, "$ ")
+		if goesOn {
+			command = strings.TrimPrefix(line, "> ")
+		} else if !prompted {
+			continue
 		}
+		typed.WriteString(command)
+		command = strings.TrimSpace(command)
+		goesOn = strings.HasSuffix(command, `\`) || strings.HasSuffix(command, "&&") || strings.HasSuffix(command, "|")
 	}
 	if typed.Len() > 0 {
 		return split(typed.String())

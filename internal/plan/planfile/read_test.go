@@ -59,6 +59,7 @@ func TestPhaseLines(t *testing.T) {
 		{"Verify:\n´´´sh\n# first\na \\\n  b\nc\n´´´", "a \\\n  b|c", ""},
 		{"Verify:\n´´´\ncd x\na || b\nc\n´´´", "cd x && { a || b; } && c", ""},
 		{"Verify:\n´´´console\n$ a\nok\n´´´", "a", ""},
+		{"Verify:\n´´´console\n$ a \\\n  b\nok\n´´´", "a \\\n  b", ""},
 		{"Verify:\n´´´json\n{}\n´´´", "", ""},
 		{"´´´\nVerify: ´a´\n´´´", "", ""},
 		{"Done when: it is\nwrapped\n**Goal:** other", "", "it is wrapped"},
