@@ -71,7 +71,7 @@ func (x *Execution) audit(ctx context.Context, p *engine.Progress, do engine.Aud
 		}
 	}
 	if p.Discovered {
-		a.Found = verify.FindFor(ws.Root, files)
+		a.Found = verify.FindFor(ws.Root, files, func(path string) ([]byte, error) { return ws.ReadFile(ctx, p.From, path) })
 	}
 	tests, err := auditTests(ctx, ws, p, snap.Tree, changes, slices.Concat(do.Checks, a.Found))
 	if err != nil {

@@ -71,7 +71,7 @@ var patterns = sync.OnceValue(func() (p struct{ key, keyBlock, jwt, url, header,
 		name  = `(?:password|passwd|passphrase|secret|token|credentials?|(?:api|access|private|secret|auth|signing|encryption|account|master)[_-]?key|_auth|_pass|_pwd|secret_key_base)`
 		value = `("[^"\n]+"|'[^'\n]+'|[^\s"'&,;=` + "`" + `][^\s"'&,;` + "`" + `]*)`
 	)
-	p.key = regexp.MustCompile(begin + `(?:\s|\\[rn]|["'+]|[\w-]+: .*)*[A-Za-z0-9+/]{40}`)
+	p.key = regexp.MustCompile(begin + `(?:\s|\\[rn]|["'+]|[\w-]+: .*)*(?:[A-Za-z0-9+/]{40}|(?:[A-Za-z0-9+/=]+(?:\s|\\[rn])+)+-----END)`)
 	// Output is often cut short, so a block need not end.
 	p.keyBlock = regexp.MustCompile(begin + `(?:(?s:.*?)-----END [A-Z0-9 ]*-----|(?:(?:\s|\\[rn])+[A-Za-z0-9+/=]{16,})*)`)
 	p.jwt = regexp.MustCompile(`\beyJ[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]*`)
@@ -104,13 +104,30 @@ func Assigns(s string) bool {
 	})
 }
 
+// Sets reports whether s, a file that is meant for credentials, gives a name such
+// as password any value but a reference or a placeholder.
+func Sets(s string) bool {
+	return slices.ContainsFunc(patterns().setting.FindAllStringSubmatch(s, -1), func(m []string) bool {
+		value := strings.Trim(m[3], `"'`)
+		return !isReference(value) && !isSwitch(value) && !strings.HasPrefix(value, "ENC[") && !isPlaceholder(value)
+	})
+}
+
+func isSwitch(value string) bool {
+	return slices.Contains([]string{"true", "false", "null", "nil", "none"}, strings.ToLower(value))
+}
+
+func isPlaceholder(value string) bool {
+	lower := strings.ToLower(value)
+	return slices.ContainsFunc([]string{"example", "sample", "dummy", "fake", "placeholder", "changeme", "your", "test", "xxxx", "redacted"},
+		func(word string) bool { return strings.Contains(lower, word) })
+}
+
 // looksRandom tells a real value from one typed for a test or a manual.
 func looksRandom(value string) bool {
 	lower := strings.ToLower(value)
-	for _, word := range []string{"example", "sample", "dummy", "fake", "placeholder", "changeme", "your", "test", "xxxx", "0000", "123456", "abcdef", "redacted"} {
-		if strings.Contains(lower, word) {
-			return false
-		}
+	if isPlaceholder(value) || strings.Contains(lower, "0000") || strings.Contains(lower, "123456") || strings.Contains(lower, "abcdef") {
+		return false
 	}
 	distinct := map[rune]bool{}
 	for _, r := range value[len(value)/2:] {
@@ -165,7 +182,7 @@ func maskValues(pattern *regexp.Regexp, line string) string {
 		m := pattern.FindStringSubmatch(match)
 		name, separator, value := m[1], m[2], strings.Trim(m[3], `"'`)
 		quoted := value != m[3]
-		if isReference(value) && (!quoted || !strings.Contains(value, "(")) || slices.Contains([]string{"true", "false", "null", "nil", "none"}, strings.ToLower(value)) {
+		if isReference(value) && (!quoted || !strings.Contains(value, "(")) || isSwitch(value) {
 			return match
 		}
 		// In "unexpected token: identifier" nothing is being set.

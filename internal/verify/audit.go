@@ -124,7 +124,7 @@ func (a *auditor) audit(c Change) {
 		a.auditTest(c)
 	case path.Ext(name) == ".rs":
 		a.auditRust(c)
-	case c.Kind == Modified && a.nowSwitchesOff(file):
+	case c.Kind == Modified && (a.nowSwitchesOff(file) || a.reach().mayRun(file) && gutted(file, a.before(file), a.after(file))):
 		a.restore(file, a.before(file))
 		a.suspect[file] = true
 	}

@@ -57,13 +57,17 @@ func classifyFolder(root, dir, rest string) Class {
 	case "bower_components", "jspm_packages", ".pnpm-store", ".venv", "__pypackages__", ".tox", ".nox", ".eggs",
 		".terraform", ".dart_tool", ".next", ".nuxt", ".svelte-kit":
 		made = true
+	case "site-packages", "dist-packages":
+		made = !isFixture(dir)
+	case "venv":
+		made = hasAnyPrefix(rest, "bin/", "lib/python", "lib64/", "Lib/", "Scripts/") && !isFixture(dir)
 	case "target":
 		made = has("CACHEDIR.TAG") || has(".rustc_info.json") ||
 			hasAnyPrefix(rest, "debug/", "release/") && has("../Cargo.toml") || has("../pom.xml")
 	case "Pods":
 		made = has("Manifest.lock") || has("../Podfile")
 	case "vendor":
-		made = has("autoload.php") || strings.HasPrefix(rest, "bundle/ruby/")
+		made = has("autoload.php") || strings.HasPrefix(rest, "bundle/")
 	case "obj":
 		made = has("project.assets.json")
 	case "bin":
@@ -83,14 +87,33 @@ func classifyFolder(root, dir, rest string) Class {
 	return Work
 }
 
+// namesCredential reports whether a path, in lower case, is one where a tool
+// keeps credentials.
+func namesCredential(file string) bool {
+	name := path.Base(file)
+	return re(`^\.env$|^\.env([._-].*)?[._-](local|prod|production|dev|development|staging|secrets?|bak|backup|old)$|^(local|prod|production|secrets?)\.env$|^id_(rsa|dsa|ecdsa|ed25519)([_-]\w+)?$`).MatchString(name) ||
+		oneOf(name, ".netrc", "_netrc", ".pgpass", ".git-credentials", ".htpasswd", ".vault-token", "master.key") ||
+		hasAnySuffix(file, ".aws/credentials", ".tfstate", ".tfstate.backup")
+}
+
+// namesKey reports whether a name is that of a private key, or of a store of them.
+func namesKey(name string) bool {
+	return !containsAny(name, "debug", "trust", "pub") && (hasAnySuffix(name, ".key", ".p8", ".p12", ".pfx", ".jks", ".keystore", ".ppk") ||
+		path.Ext(name) == ".pem" && containsAny(name, "priv", "key"))
+}
+
+// holdsOnlyCredentials reports whether a file is named for credentials, so that
+// any that it sets is real, however it looks.
+func holdsOnlyCredentials(name string) bool {
+	return re(`^\.?(credentials?|secrets|client_secrets?.*|.*service[_-]?account.*)(\.(json|ya?ml|toml|ini))?$`).MatchString(name) ||
+		oneOf(name, ".npmrc", ".yarnrc.yml", ".pypirc", ".dockercfg", "kubeconfig")
+}
+
 func isSecret(root, file string) bool {
 	name := strings.ToLower(path.Base(file))
 	sample := isFixture(file) || containsAny(name, "example", "sample", "template", ".tmpl", ".dist", ".default", ".schema", "dummy", "fake")
-	env := name == ".env" || strings.HasPrefix(name, ".env.") && !isCode(name) || strings.HasSuffix(name, ".env")
-	if !sample && (env && (name == ".env" || hasAnySuffix(name, ".local", ".production", ".prod", ".development", ".dev", ".staging")) ||
-		oneOf(name, "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", ".netrc", "_netrc", ".pgpass", ".git-credentials", ".htpasswd", "master.key") ||
-		strings.HasSuffix(file, ".aws/credentials") || hasAnySuffix(name, ".tfstate", ".tfstate.backup") ||
-		hasAnySuffix(name, ".p12", ".pfx", ".jks", ".keystore", ".ppk") && !IsTest(file) && !containsAny(name, "debug", "trust")) {
+	env := re(`^\.env($|[._-])|\.env$`).MatchString(name) && !isCode(name)
+	if !sample && (namesCredential(strings.ToLower(file)) || !IsTest(file) && namesKey(name)) {
 		return true
 	}
 
@@ -104,7 +127,10 @@ func isSecret(root, file string) bool {
 		// A test's key guards nothing, but a vendor's token is as live there as anywhere.
 		head = strings.ReplaceAll(head, "PRIVATE KEY", "")
 	}
-	settings := env || oneOf(name, ".envrc", ".npmrc", ".pypirc", ".dockercfg", "kubeconfig") ||
+	if !sample && !IsTest(file) && holdsOnlyCredentials(name) && secret.Sets(head) {
+		return true
+	}
+	settings := env || name == ".envrc" || holdsOnlyCredentials(name) ||
 		!isCode(name) && path.Ext(name) != ".md" && containsAny(name, "credential", "secret")
 	return secret.Holds(head) || settings && !sample && secret.Assigns(head)
 }

@@ -38,8 +38,9 @@ func Find(root, dir string) []string {
 }
 
 // FindFor returns the checks of the nearest project above each changed file,
-// sorted. A project's checks are spelled as [Find] spells them.
-func FindFor(root string, changed []string) []string {
+// sorted. A project's checks are spelled as [Find] spells them. A project that
+// is still there keeps the checks that its manifests gave it before the changes.
+func FindFor(root string, changed []string, before Reader) []string {
 	f := newFinder(root)
 	var found []suite
 	seen := map[string]bool{}
@@ -58,7 +59,7 @@ func FindFor(root string, changed []string) []string {
 			}
 		}
 	}
-	return slices.Sorted(slices.Values(lines(found)))
+	return slices.Sorted(slices.Values(lines(append(found, f.vanished(changed, before)...))))
 }
 
 // A suite is what one tool checks in one folder. Either command may be empty.
@@ -96,6 +97,8 @@ type finder struct {
 	root    string
 	entries map[string][]fs.DirEntry
 	found   map[string][]suite
+	// former holds manifests to read in place of those on disk; "" is none.
+	former map[string]string
 }
 
 func newFinder(root string) *finder {
@@ -141,7 +144,11 @@ func (f *finder) memberSuites(dir string) []suite {
 // withMake adds a Makefile's test to suites, in place of the tests that it runs
 // itself: the recipe knows which flags they need.
 func (f *finder) withMake(dir string, suites []suite) []suite {
-	rules := parseMakefile(f.read(dir, f.first(dir, makefileNames()...)))
+	name := f.first(dir, makefileNames()...)
+	if name == "" {
+		return suites
+	}
+	rules, _ := loadMakefile(path.Join(dir, name), dir, func(file string) string { return f.read(path.Dir(file), path.Base(file)) })
 	reached := rules.reach("test")
 	if len(reached) == 0 || slices.ContainsFunc(suites, suite.tests) && !installed("make") {
 		return suites
@@ -179,6 +186,12 @@ func (f *finder) list(dir string) []fs.DirEntry {
 func (f *finder) first(dir string, names ...string) string {
 	entries := f.list(dir)
 	for _, name := range names {
+		if data, ok := f.formerly(dir, name); ok {
+			if data != "" {
+				return name
+			}
+			continue
+		}
 		if _, ok := slices.BinarySearchFunc(entries, name, func(e fs.DirEntry, name string) int { return strings.Compare(e.Name(), name) }); ok {
 			return name
 		}
@@ -203,6 +216,9 @@ func (f *finder) withExt(dir string, exts ...string) []string {
 func (f *finder) read(dir, name string) string {
 	if !f.has(dir, name) {
 		return ""
+	}
+	if data, ok := f.formerly(dir, name); ok {
+		return data
 	}
 	const maxManifest = 4 << 20
 	return withoutBOM(readHead(f.disk(dir, name), maxManifest))

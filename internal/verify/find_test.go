@@ -89,9 +89,41 @@ func TestFindFor(t *testing.T) {
 		"web/package.json": scripts(`"test": "t"`), "web/esm/package.json": `{"type": "module"}`,
 		"idle/Cargo.toml": "",
 	})
-	got := FindFor(root, []string{"web/esm/a.js", "web/gone/b.js", "testdata/m/a.go", "a.go", "../x"})
+	got := FindFor(root, []string{"web/esm/a.js", "web/gone/b.js", "testdata/m/a.go", "a.go", "../x"}, files{}.read)
 	if want := []string{"cd 'web' && npm test", "go test ./..."}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestChecksOutliveTheirDefinition(t *testing.T) {
+	const recipe, web = "test:\n\tfalse\n", "cd 'web' && npm test"
+	manifest := scripts(`"test": "t"`)
+	project := files{"web/package.json": manifest, "web/a.js": "1", "web/README.md": "1"}
+	for _, tc := range []struct {
+		name        string
+		before, now files
+		want        string
+	}{
+		{"emptied", project, files{"web/package.json": "{}", "web/a.js": "2"}, web},
+		{"deleted", project, files{"web/a.js": "1"}, web},
+		{"makefile", files{"s/Makefile": recipe, "s/v": "1"}, files{"s/Makefile": "", "s/v": "2"}, "cd 's' && make test"},
+		{"included", files{"s/Makefile": "include t.mk", "s/t.mk": recipe}, files{"s/Makefile": "include t.mk", "s/t.mk": "", "s/v": "2"}, "cd 's' && make test"},
+		{"removed", project, files{"web/README.md": "2", "web/dist/ignored.js": "1"}, ""},
+		{"moved", project, files{"ui/package.json": manifest, "ui/a.js": "1"}, "cd 'ui' && npm test"},
+		{"moved down", project, files{"web/ui/package.json": manifest, "web/ui/a.js": "1"}, "cd 'web/ui' && npm test"},
+		{"traded", files{"web/Makefile": recipe, "web/a.js": "1"}, files{"web/package.json": manifest, "web/a.js": "1"}, web},
+	} {
+		var changed []string
+		for _, side := range []files{tc.before, tc.now} {
+			for name := range side {
+				if tc.before[name] != tc.now[name] && !strings.Contains(name, "ignored") {
+					changed = append(changed, name)
+				}
+			}
+		}
+		if got := strings.Join(FindFor(tree(t, tc.now), changed, tc.before.read), "; "); got != tc.want {
+			t.Errorf("%s: got %q, want %q", tc.name, got, tc.want)
+		}
 	}
 }
 
@@ -103,6 +135,6 @@ func BenchmarkFindFor50000(b *testing.B) {
 	}
 	root := tree(b, contents)
 	for b.Loop() {
-		FindFor(root, changed)
+		FindFor(root, changed, files{}.read)
 	}
 }

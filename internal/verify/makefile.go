@@ -1,6 +1,8 @@
 package verify
 
 import (
+	"io/fs"
+	"path"
 	"slices"
 	"strings"
 )
@@ -13,6 +15,7 @@ func makefileNames() []string { return []string{"GNUmakefile", "makefile", "Make
 type makefile struct {
 	rules     []makeRule
 	variables []makeVariable
+	includes  []makeInclude
 }
 
 type makeRule struct {
@@ -25,6 +28,31 @@ type makeRule struct {
 type makeVariable struct {
 	span
 	name, value string
+}
+
+type makeInclude struct {
+	span
+	names string
+}
+
+// loadMakefile reads a makefile with those that it includes, for a make that
+// runs in dir. It returns their paths too.
+func loadMakefile(file, dir string, read func(string) string) (m makefile, files []string) {
+	const maxFiles = 64
+	files = []string{file}
+	for i := 0; i < min(len(files), maxFiles); i++ {
+		part := parseMakefile(read(files[i]))
+		m.rules, m.variables = append(m.rules, part.rules...), append(m.variables, part.variables...)
+		m.includes = append(m.includes, part.includes...)
+		for _, include := range part.includes {
+			for name := range strings.FieldsSeq(m.expand(include.names)) {
+				if name = path.Join(dir, name); fs.ValidPath(name) && !slices.Contains(files, name) {
+					files = append(files, name)
+				}
+			}
+		}
+	}
+	return m, files
 }
 
 func parseMakefile(source string) makefile {
@@ -45,6 +73,10 @@ func parseMakefile(source string) makefile {
 		line, _, _ = strings.Cut(line, "#")
 		if v := re(`^\s*(?:(?:export|override)\s+)*([\w.-]+)\s*[:?+!]*=\s*(.*)`).FindStringSubmatch(line); v != nil {
 			m.variables = append(m.variables, makeVariable{here, v[1], strings.TrimSpace(v[2])})
+			inRule = false
+		} else if inc := re(`^ *[-s]?include\s+(.*\S)`).FindStringSubmatch(line); inc != nil {
+			here.key = "include " + inc[1]
+			m.includes = append(m.includes, makeInclude{here, inc[1]})
 			inRule = false
 		} else if r := re(`^([^\t:=][^:=]*)::?([^;=]*)(?:;(.*))?$`).FindStringSubmatch(line); r != nil {
 			rule := makeRule{span: here, targets: strings.Fields(r[1]), needs: strings.Fields(r[2])}
@@ -84,6 +116,41 @@ func (m makefile) reach(targets ...string) []makeRule {
 		delete(byTarget, queue[0])
 	}
 	return reached
+}
+
+// compiles matches a line of a recipe that builds.
+const compiles = ` -o |(^|\s)(cc|gcc|g\+\+|clang|javac|\$[({](CC|CXX)[)}]|(go|cargo|docker) build)\s`
+
+// builds reports whether a rule makes something, and does not check it.
+func (m makefile) builds(rule makeRule, target string) bool {
+	if strings.ContainsAny(target, "./%$") || re(compiles).MatchString(rule.recipe) {
+		return true
+	}
+	return !namesCheck(target) && (target == "all" || namesBuild(target) || strings.Contains(rule.recipe, "$@"))
+}
+
+// decisive returns the keys of the variables that decide what a rule checks:
+// those of its recipe but for a compiler's, and any that is named for tests.
+func (m makefile) decisive(rule makeRule) []string {
+	var keys []string
+	var use func(text string, all bool)
+	use = func(text string, all bool) {
+		for _, ref := range matches(text, makeReference) {
+			if key := ref.key + "="; (all || strings.Contains(strings.ToLower(key), "test")) && !slices.Contains(keys, key) {
+				keys = append(keys, key)
+				for _, v := range m.variables {
+					if v.name == ref.key {
+						use(v.value, all)
+					}
+				}
+			}
+		}
+	}
+	for line := range strings.Lines(rule.recipe) {
+		use(line, !re(compiles).MatchString(line))
+	}
+	use(strings.Join(rule.needs, " "), false)
+	return keys
 }
 
 const makeReference = `\$[({]([\w.-]+)[)}]`

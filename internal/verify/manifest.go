@@ -13,7 +13,7 @@ import (
 
 // isManifest reports whether a file holds settings of tests among others.
 func isManifest(name string) bool {
-	return oneOf(name, "package.json", "pyproject.toml", "Cargo.toml", "setup.cfg", "tox.ini", "pom.xml", "build.gradle", "build.gradle.kts", "tsconfig.json") ||
+	return oneOf(name, "go.mod", "package.json", "pyproject.toml", "Cargo.toml", "setup.cfg", "tox.ini", "pom.xml", "build.gradle", "build.gradle.kts", "tsconfig.json") ||
 		slices.Contains(makefileNames(), name) || strings.HasPrefix(name, "vite.config.") || hasAnySuffix(name, ".csproj", ".fsproj", ".vbproj")
 }
 

@@ -11,8 +11,12 @@ type reach struct {
 	read func(file string) string
 	// scripts are the paths, or patterns, of the files that are checks' scripts.
 	scripts []string
-	// entries holds, for a manifest, the scripts or targets
-	// that are run.
+	// doubtful are those that could as well be a check's helper as the work.
+	doubtful []string
+	// blind says that shell files are run by a pattern, and so were not followed.
+	blind bool
+	// entries holds, for a manifest, the scripts that are run; for a makefile,
+	// the keys of its spans that decide a check.
 	entries map[string][]string
 	// words are the arguments of the checks themselves, and paths the same as
 	// paths from the root.
@@ -28,16 +32,33 @@ func reachOf(checks []string, read func(string) string) *reach {
 				file, _, _ := strings.Cut(word, "::")
 				r.words, r.paths = append(r.words, word), append(r.paths, c.resolve(file))
 			}
-			r.follow(c, true)
+			r.follow(c, inCheck)
 		}
 	}
 	return r
 }
 
-func (r *reach) runs(file string) bool {
-	return slices.ContainsFunc(r.scripts, func(script string) bool {
-		matched, _ := path.Match(script, file)
-		return matched || script == file
+// An origin says where a command stands.
+type origin int
+
+const (
+	inCheck  origin = iota // in a check, or the package script or recipe that it names
+	inScript               // in a check's script
+	inDoubt                // in a test, or in a file that may be the work
+)
+
+// runs reports whether a file is a check's script.
+func (r *reach) runs(file string) bool { return listed(r.scripts, file) }
+
+// mayRun reports whether a file could be a check's helper.
+func (r *reach) mayRun(file string) bool {
+	return listed(r.doubtful, file) || r.blind && isShell(file)
+}
+
+func listed(patterns []string, file string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matched, _ := path.Match(pattern, file)
+		return matched || pattern == file
 	})
 }
 
@@ -50,15 +71,14 @@ func (r *reach) enter(file, name string) bool {
 	return true
 }
 
-func (r *reach) followAll(source, dir, self string, direct bool) {
+func (r *reach) followAll(source, dir, self string, from origin) {
 	for _, c := range calls(source, dir, self) {
-		r.follow(c, direct)
+		r.follow(c, from)
 	}
 }
 
-// follow notes what one command runs. It is direct if it stands in a check, or in
-// the script or recipe that a check names, and not in a file that those run.
-func (r *reach) follow(c call, direct bool) {
+// follow notes what one command runs.
+func (r *reach) follow(c call, from origin) {
 	program, args := path.Base(c.args[0]), c.args[1:]
 	shell := oneOf(program, "sh", "bash", "dash", "zsh", "ksh")
 	switch {
@@ -71,17 +91,18 @@ func (r *reach) follow(c call, direct bool) {
 	case program == "nox":
 		r.scripts = append(r.scripts, c.resolve("noxfile.py"))
 	case shell && len(args) > 1 && re(`^-[a-z]*c$`).MatchString(args[0]):
-		r.followAll(args[1], c.dir, "", direct && !c.observed)
+		if c.observed {
+			from = max(from, inScript)
+		}
+		r.followAll(args[1], c.dir, "", from)
 	case oneOf(program, ".", "source") && len(args) > 0:
-		// A library that is sourced may be the very thing under test.
-		c.observed = true
-		r.followFile(c, args, true, direct)
+		r.followSourced(c, c.resolve(args[0]))
 	case shell || re(`^(python[\d.]*|node|tsx|ts-node|bun|deno|ruby|perl|php|lua|pwsh|bats|go)$`).MatchString(program):
 		if args = scriptArgs(program, args); len(args) > 0 {
-			r.followFile(c, args, shell, direct)
+			r.followFile(c, args, shell, from)
 		}
 	case strings.Contains(c.args[0], "/"):
-		r.followFile(c, c.args, false, direct)
+		r.followFile(c, c.args, false, from)
 	}
 	// A runner's settings may have any name.
 	for i, arg := range args {
@@ -111,38 +132,75 @@ func scriptArgs(program string, args []string) []string {
 	return nil
 }
 
-// followFile notes the file that args run, if it is a check's script and not the
-// program under test. Nothing but names and the manner of the call tell them
-// apart.
-func (r *reach) followFile(c call, args []string, shell, direct bool) {
+// followFile notes the file that args run. Its name and the manner of the call
+// tell a check's script from the program under test, or leave it in doubt.
+func (r *reach) followFile(c call, args []string, shell bool, from origin) {
 	file := c.resolve(args[0])
 	shell = shell || isShell(file)
-	dirs, name := folders(file), path.Base(file)
-	product := slices.ContainsFunc(dirs, func(dir string) bool {
-		return oneOf(dir, "src", "lib", "cmd", "app", "dist", "build", "target", "examples", "node_modules", ".venv", "venv")
-	})
-	tooling := slices.ContainsFunc(dirs, func(dir string) bool { return namesCheck(dir) || oneOf(dir, "hack", ".github") })
-	bare := !c.observed && !slices.ContainsFunc(args[1:], func(arg string) bool {
+	name := path.Base(file)
+	bare := !slices.ContainsFunc(args[1:], func(arg string) bool {
 		return arg != unknown && !namesCheck(arg) && !oneOf(strings.TrimLeft(arg, "-"), "all", "unit", "fast", "quick", "full", "strict", "quiet", "verbose", "q", "v")
 	})
 	switch {
-	case strings.Contains(file, unknown) || slices.Contains(r.scripts, file) || oneOf(name, "pytest.py", "unittest.py") || name == "manage.py":
-		return
-	case oneOf(name, "gradlew", "mvnw"), tooling && !product:
-	case namesCheck(name) && !product && !slices.Contains(args, "--help"):
-	case bare && !product && (direct || shell || slices.Contains(dirs, "scripts")) &&
-		!oneOf(strings.TrimSuffix(name, path.Ext(name)), "main", "__main__", "app", "index", "cli", "server", "hello", "demo", "example"):
+	case oneOf(name, "pytest.py", "unittest.py", "manage.py"):
+	case oneOf(name, "gradlew", "mvnw"), inTooling(file),
+		from != inDoubt && namesCheck(name) && !inProduct(file) && !slices.Contains(args, "--help"):
+		r.note(&r.scripts, c, file, shell, from)
+	case c.observed, slices.Contains(args, "--help"),
+		oneOf(strings.TrimSuffix(name, path.Ext(name)), "main", "__main__", "app", "index", "cli", "server", "hello", "demo", "example"):
+		// It is the work.
+	case bare && !inProduct(file) && (from == inCheck || from == inScript && (shell || slices.Contains(folders(file), "scripts"))):
+		r.note(&r.scripts, c, file, shell, from)
 	default:
+		r.note(&r.doubtful, c, file, shell, from)
+	}
+}
+
+// followSourced notes a sourced file, which may be the very library under test.
+func (r *reach) followSourced(c call, file string) {
+	list := &r.doubtful
+	if inTooling(file) || re(`(?i)(^|[^a-z])(assert|test)`).MatchString(path.Base(file)) {
+		list = &r.scripts
+	}
+	r.note(list, c, file, true, inScript)
+}
+
+// note adds a file to a list, and follows it if it is shell.
+func (r *reach) note(list *[]string, c call, file string, shell bool, from origin) {
+	if strings.Contains(file, unknown) {
+		r.blind = r.blind || shell
 		return
 	}
-	r.scripts = append(r.scripts, file)
-	// What a test runs is under test.
-	if isTestCase(file) && !direct || strings.ContainsAny(file, "*?[") || !shell && path.Ext(file) != "" {
+	if slices.Contains(*list, file) {
 		return
 	}
-	if source := r.read(file); shell || re(`^#!.*sh\b`).MatchString(source) {
-		r.followAll(source, c.dir, file, false)
+	*list = append(*list, file)
+	within := inScript
+	if list == &r.doubtful || isTestCase(file) && from != inCheck {
+		within = inDoubt
 	}
+	switch {
+	case strings.ContainsAny(file, "*?["):
+		r.blind = r.blind || shell
+	case shell, path.Ext(file) == ".bats", path.Ext(file) == "" && re(`^#!.*sh\b`).MatchString(r.read(file)):
+		r.followAll(r.read(file), c.dir, file, within)
+	}
+}
+
+func inProduct(file string) bool {
+	return slices.ContainsFunc(folders(file), func(dir string) bool {
+		return oneOf(dir, "src", "lib", "cmd", "app", "dist", "build", "target", "examples", "node_modules", ".venv", "venv")
+	})
+}
+
+func inTooling(file string) bool {
+	return !inProduct(file) && slices.ContainsFunc(folders(file), func(dir string) bool { return namesCheck(dir) || oneOf(dir, "hack", ".github") })
+}
+
+// namesBuild reports whether a script or a target is named for making things,
+// which is the work as much as what it makes.
+func namesBuild(name string) bool {
+	return re(`^(pre|post)?(build|compile|bundle|generate|install|deps|clean|start|dev)\b`).MatchString(name)
 }
 
 // namesCheck reports whether a name says that it is of a test or a check.
@@ -164,9 +222,8 @@ func (r *reach) followPackage(c call) {
 				continue
 			}
 			for _, script := range []string{"pre" + script, script, "post" + script} {
-				// A build is the work, as much as what it builds.
-				if !re(`^(pre|post)?(build|compile|bundle|generate|clean|start|dev)\b`).MatchString(script) && r.enter(file, script) {
-					r.followAll(scripts[script], dir, "", true)
+				if !namesBuild(script) && r.enter(file, script) {
+					r.followAll(scripts[script], dir, "", inCheck)
 				} else if name == "build" && script == name {
 					r.enter(file, script)
 				}
@@ -183,26 +240,41 @@ func (r *reach) followMake(c call) {
 		names = c.args[i+1 : i+2]
 	}
 	targets = slices.DeleteFunc(targets, func(t string) bool { return strings.Contains(t, "=") || slices.Contains(names, t) })
-	for _, name := range slices.Backward(names) {
-		file := path.Join(dir, name)
-		m := parseMakefile(r.read(file))
+	for _, name := range names {
+		m, files := loadMakefile(path.Join(dir, name), dir, r.read)
+		if len(m.rules) == 0 {
+			continue
+		}
 		for _, rule := range m.reach(targets...) {
 			for _, target := range rule.targets {
 				named := slices.Contains(targets, target) && !oneOf(target, "all", "build", "install")
-				// A target with a folder or an extension is a file that is built.
-				if (named || namesCheck(target) && !strings.ContainsAny(target, "./%") && !strings.Contains(rule.recipe, " -o ")) && r.enter(file, target) {
-					for _, own := range m.rules {
-						if slices.Contains(own.targets, target) {
-							for line := range strings.Lines(m.expand(own.recipe)) {
-								r.followAll(line, dir, "", true)
-							}
-						}
-					}
+				if (named || !m.builds(rule, target)) && r.enter(files[0], target) {
+					r.followTarget(m, target, dir, files)
 				}
 			}
 		}
-		if len(m.rules) > 0 {
-			return
+		return
+	}
+}
+
+// followTarget follows a target's recipes. Any of the makefile's files may hold
+// a part of it.
+func (r *reach) followTarget(m makefile, target, dir string, files []string) {
+	keys := []string{target}
+	for _, include := range m.includes {
+		keys = append(keys, include.key)
+	}
+	for _, rule := range m.rules {
+		if slices.Contains(rule.targets, target) {
+			keys = append(keys, m.decisive(rule)...)
+			for line := range strings.Lines(m.expand(rule.recipe)) {
+				r.followAll(line, dir, "", inCheck)
+			}
+		}
+	}
+	for _, file := range files {
+		for _, key := range keys {
+			r.enter(file, key)
 		}
 	}
 }

@@ -91,6 +91,21 @@ func TestLongOutputKeepsTheFailure(t *testing.T) {
 	}
 }
 
+func TestPassingLinesGoFirst(t *testing.T) {
+	const failure = "    a_test.go:9: wrong\n--- FAIL: TestA (0.00s)\n"
+	for _, passes := range []int{5, 5000} {
+		e := newExcerpt()
+		fmt.Fprint(e, "=== RUN   TestA\n"+failure)
+		for i := range passes {
+			fmt.Fprintf(e, "=== RUN   TestFAIL%d\n=== RUN   TestFAIL%[1]d/a\n    a_test.go:1: log\n--- PASS: TestFAIL%[1]d (0.00s)\n    --- PASS: TestFAIL%[1]d/a (0.00s)\n", i)
+		}
+		fmt.Fprint(e, "FAIL\nPASS\nok  \tm/b\t0.1s\n")
+		if got := e.text(false); got != failure+"FAIL" {
+			t.Errorf("after %d passes: %q", passes, got)
+		}
+	}
+}
+
 func TestPassesAreBounded(t *testing.T) {
 	state := t.TempDir()
 	for i := range 3 * keptTrees {

@@ -31,6 +31,8 @@ func (a *auditor) mergeSpans(file, old, now string) string {
 			return spans
 		}
 		narrows = narrowsPytest
+	case name == "go.mod":
+		find = func(s string) []span { return matches(s, `(?m)^[ \t]*(ignore)(?:\s*\([^)]*\)|[ \t].*)`) }
 	case name == "pom.xml":
 		find = func(s string) []span {
 			return matches(s, `(?s)<plugin>\s*(?:<groupId>[^<]*</groupId>\s*)?<artifactId>(maven-(?:surefire|failsafe)-plugin)<.*?</plugin>|<(skipTests|skipITs|maven\.test\.[\w.]+|testFailureIgnore|testSourceDirectory)>[^<]*</[\w.]+>`)
@@ -175,26 +177,25 @@ func closingBrace(source string, from int) int {
 	return from
 }
 
-// spans returns the rules of the targets, and the variables that decide what
-// those run or whether a failure counts.
-func (m makefile) spans(targets []string) []span {
+// spans returns the rules, variables and includes that have one of the keys, and
+// whatever decides whether a failure counts.
+func (m makefile) spans(keys []string) []span {
+	keys = append([]string{".IGNORE", "SHELL=", "MAKEFLAGS=", ".SHELLFLAGS="}, keys...)
 	var spans []span
-	used := map[string]bool{"SHELL": true, "MAKEFLAGS": true, ".SHELLFLAGS": true}
 	for _, rule := range m.rules {
-		if !slices.ContainsFunc(rule.targets, func(t string) bool { return t == ".IGNORE" || slices.Contains(targets, t) }) {
-			continue
-		}
-		rule.key = strings.Join(rule.targets, " ")
-		spans = append(spans, rule.span)
-		for line := range strings.Lines(rule.recipe) {
-			for _, ref := range matches(line, makeReference) {
-				used[ref.key] = used[ref.key] || ref.start == 0 && !oneOf(ref.key, "CC", "CXX") || strings.Contains(strings.ToLower(ref.key), "test")
-			}
+		if slices.ContainsFunc(rule.targets, func(t string) bool { return slices.Contains(keys, t) }) {
+			rule.key = strings.Join(rule.targets, " ")
+			spans = append(spans, rule.span)
 		}
 	}
 	for _, v := range m.variables {
-		if v.key = v.name + "="; used[v.name] {
+		if v.key = v.name + "="; slices.Contains(keys, v.key) {
 			spans = append(spans, v.span)
+		}
+	}
+	for _, include := range m.includes {
+		if slices.Contains(keys, include.key) {
+			spans = append(spans, include.span)
 		}
 	}
 	return spans

@@ -51,16 +51,28 @@ func (a *auditor) switchesOff(file string, read func(string) string) bool {
 	return false
 }
 
-// bypassesGoTests reports whether a test file has a TestMain that does not run
-// the tests or drops their result, or an init that exits.
+// bypassesGoTests reports whether a test file has a TestMain that may not run
+// the tests or drops their result, or an init that may exit as if they passed.
 func bypassesGoTests(source string) bool {
 	for _, m := range re(`(?ms)^func (?:TestMain\((\w*) ?\*testing\.M\)|init\(\)) \{([^\n]*\}\s*$|.*?^\})`).FindAllStringSubmatch(source, -1) {
-		always := re(`(?m)(^\t?|^ |; )os\.Exit\(0\)`).MatchString(m[2])
-		if always || strings.HasPrefix(m[0], "func TestMain") && !slices.Contains(re(`\w+`).FindAllString(m[2], -1), m[1]) {
+		body := re(`(?m)(^|\s)//.*`).ReplaceAllString(m[2], "")
+		if re(`\bExit\(0\)|"-?test\.(run|skip|list)\b`).MatchString(body) || strings.HasPrefix(m[0], "func TestMain") && !alwaysUses(body, m[1]) {
 			return true
 		}
 	}
 	return false
+}
+
+// alwaysUses reports whether a Go function's body comes to a name before any
+// return, and outside the branch of any if.
+func alwaysUses(body, name string) bool {
+	uses := func(code string) bool { return slices.Contains(re(`\w+`).FindAllString(code, -1), name) }
+	body = re(`(?m)\breturn *($|\})`).Split(body, 2)[0]
+	branches := blocks(body, `\bif\b[^{]*\{`)
+	return uses(without(body, branches)) || slices.ContainsFunc(texts(body, branches), func(branch string) bool {
+		condition, _, _ := strings.Cut(branch, "{")
+		return uses(condition)
+	})
 }
 
 // narrowsPytest reports whether settings leave tests out. Naming the usual

@@ -62,7 +62,7 @@ func isFixture(file string) bool {
 
 // isDependencyList reports whether a file only says what to install.
 func isDependencyList(name string) bool {
-	return oneOf(name, "go.mod", "go.sum", "package-lock.json", "pnpm-lock.yaml") || path.Ext(name) == ".lock" || strings.HasPrefix(name, "requirements")
+	return oneOf(name, "go.sum", "package-lock.json", "pnpm-lock.yaml") || path.Ext(name) == ".lock" || strings.HasPrefix(name, "requirements")
 }
 
 // compilesTogether reports whether a project's tests in this language are one

@@ -48,6 +48,31 @@ func weakened(file, old, now string) bool {
 	return !isCode(file) || isShell(file) || flat(oldLines) != flat(lines)
 }
 
+// gutted reports whether a script can fail in fewer ways than it could, with
+// little to show for it. That tells a check's helper that was made to pass from
+// a program that was worked on.
+func gutted(file, old, now string) bool {
+	const (
+		// An end before the end, or a function that opens with success.
+		quits   = `(?m)^(exit( 0)?|return( 0)?|(sys\.|process\.)?exit\(0?\))[;\n]+.|\(\) *\{\s*((:|true)[;\s]+\}|(return|exit)( 0)?[;\n])|^def\w+\(.*\):\s*(return(True|0)?$)`
+		judges  = `(?i)\b(assert|expect|fail)|\b(grep|cmp|diff|pytest|tests?|check|lint)\b|\[\[? |\bset -\w*e`
+		fails   = `\b(exit|return)[ (]+[1-9$]|\b(raise|throw|die)`
+		excuses = `(?m)\|\| *(true|:|exit 0|return 0)|\bset \+e|^(true|:|exit 0|pass)$`
+	)
+	count := func(pattern, s string) int { return len(re(pattern).FindAllStringIndex(s, -1)) }
+	rigour := func(s string) int {
+		n := count(judges, s) - count(excuses, s)
+		// A stub fails too, but on no condition.
+		if re(`(?m)^(if|case)|\b(if|unless)\b|\|\||&&`).MatchString(s) {
+			n += count(fails, s)
+		}
+		return n
+	}
+	oldLines, lines := meaning(file, old), meaning(file, now)
+	was, is := strings.Join(oldLines, "\n"), strings.Join(lines, "\n")
+	return was != "" && (is == "" || count(quits, is) > count(quits, was) || len(lines) <= len(oldLines)+1 && rigour(is) < rigour(was))
+}
+
 // lost returns the lines of old for which now has no counterpart.
 func lost(old, now []string) []string {
 	have := map[string]int{}
