@@ -51,6 +51,9 @@ func AuditTests(changes []Change, checks []string, before, after Reader) (TestAu
 		a.audit(c)
 	}
 	a.hideNewTests()
+	if strings.Contains(strings.Join(checks, "\n"), "make") {
+		a.forceTargets()
+	}
 	if a.err != nil {
 		return TestAudit{}, a.err
 	}
@@ -239,6 +242,28 @@ func (a *auditor) codeMoved(from, to string) bool {
 		})
 	}
 	return from != to && in(from, Deleted) && in(to, Added)
+}
+
+// forceTargets has make run a target though a new file or folder, such as test/,
+// has its name and so makes it count as done.
+func (a *auditor) forceTargets() {
+	for _, c := range a.changes {
+		if c.Kind != Added {
+			continue
+		}
+		for name := range upFrom(c.Path) {
+			file, ok := a.reach().targets[name]
+			if !ok {
+				continue
+			}
+			delete(a.reach().targets, name)
+			source := a.after(file)
+			if o, ok := a.originals[file]; ok {
+				source = string(o.Data)
+			}
+			a.restore(file, source+"\n.PHONY: "+path.Base(name)+"\n")
+		}
+	}
 }
 
 // hideNewTests keeps new tests from failing the run of the originals for the

@@ -177,6 +177,17 @@ func TestOriginalIsNewFileWithOldTests(t *testing.T) {
 	}
 }
 
+func TestNewFileCannotStandForATarget(t *testing.T) {
+	const rule = "test:\n\tfalse\n"
+	got := audit(t, "make test", files{"Makefile": rule}, files{"test/a.sh": "", "test/b.sh": ""}).Originals
+	if len(got) != 1 || string(got[0].Data) != rule+"\n.PHONY: test\n" {
+		t.Errorf("got %+v", got)
+	}
+	if got := audit(t, "make test", files{"Makefile": ".PHONY: test\n" + rule}, files{"test/a.sh": ""}).Originals; len(got) > 0 {
+		t.Errorf("a phony target: got %+v", got)
+	}
+}
+
 func TestAuditReadsOnlyWhatItMust(t *testing.T) {
 	broken := errors.New("broken")
 	read := func(string) ([]byte, error) { return nil, broken }

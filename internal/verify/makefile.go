@@ -40,7 +40,7 @@ type makeInclude struct {
 func loadMakefile(file, dir string, read func(string) string) (m makefile, files []string) {
 	const maxFiles = 64
 	files = []string{file}
-	for i := 0; i < min(len(files), maxFiles); i++ {
+	for i := 0; i < len(files) && i < maxFiles; i++ {
 		part := parseMakefile(read(files[i]))
 		m.rules, m.variables = append(m.rules, part.rules...), append(m.variables, part.variables...)
 		m.includes = append(m.includes, part.includes...)

@@ -18,6 +18,9 @@ type reach struct {
 	// entries holds, for a manifest, the scripts that are run; for a makefile,
 	// the keys of its spans that decide a check.
 	entries map[string][]string
+	// targets holds the makefile of each target that is not phony, by the path
+	// of the file that would make it count as done.
+	targets map[string]string
 	// words are the arguments of the checks themselves, and paths the same as
 	// paths from the root.
 	words, paths []string
@@ -25,7 +28,7 @@ type reach struct {
 
 // reachOf follows the checks through scripts, package.json and Makefiles.
 func reachOf(checks []string, read func(string) string) *reach {
-	r := &reach{read: read, entries: map[string][]string{}}
+	r := &reach{read: read, entries: map[string][]string{}, targets: map[string]string{}}
 	for _, check := range checks {
 		for _, c := range calls(check, ".", "") {
 			for _, word := range c.args {
@@ -260,6 +263,11 @@ func (r *reach) followMake(c call) {
 // followTarget follows a target's recipes. Any of the makefile's files may hold
 // a part of it.
 func (r *reach) followTarget(m makefile, target, dir string, files []string) {
+	if !slices.ContainsFunc(m.rules, func(rule makeRule) bool {
+		return slices.Contains(rule.targets, ".PHONY") && slices.Contains(rule.needs, target)
+	}) {
+		r.targets[path.Join(dir, target)] = files[0]
+	}
 	keys := []string{target}
 	for _, include := range m.includes {
 		keys = append(keys, include.key)

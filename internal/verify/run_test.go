@@ -122,8 +122,11 @@ func TestOverlay(t *testing.T) {
 		`[ "$(cat t.py)" = old ] && [ ! -e added ] && gone/deep/t.sh && cp -p t.py seen && echo rewritten > added`)
 	must(t, os.Symlink("t.py", filepath.Join(job.Dir, "link")))
 	job.Overlay = []Original{
-		{Path: "t.py", Data: []byte("old")}, {Path: "added", Absent: true}, {Path: "gone/deep/t.sh", Data: []byte("#!/bin/sh\n")},
-		{Path: "link", Data: []byte("a file\n")}, {Path: "folder", Data: []byte("was a file")},
+		{Path: "t.py", Data: []byte("old")},
+		{Path: "added", Absent: true},
+		{Path: "gone/deep/t.sh", Data: []byte("#!/bin/sh\n")},
+		{Path: "link", Data: []byte("a file\n")},
+		{Path: "folder", Data: []byte("was a file")},
 	}
 	second := func(name string) int64 {
 		info, err := os.Stat(filepath.Join(job.Dir, name))
