@@ -43,7 +43,8 @@ func Main() int {
 		return 0
 	case !accepted:
 		err = exit.Refused.Errorf("%w\nSee: %s --help", err, cmd.CommandPath())
-	case errors.Is(err, context.Canceled):
+	case errors.Is(err, context.Canceled), ctx.Err() != nil && exit.CodeOf(err) != exit.Interrupted:
+		// Ctrl+C reaches belay's children too, whose failure is then no news.
 		err = exit.Interrupted.Errorf("interrupted. Nothing is lost: the same command resumes")
 	}
 	if message := err.Error(); message != "" {

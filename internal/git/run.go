@@ -67,6 +67,8 @@ func (r Repo) do(ctx context.Context, c call) (string, error) {
 	stderr := proc.NewOutput(8 << 10)
 	spec := r.spec(c)
 	spec.Stdout, spec.Stderr = &stdout, stderr
+	// What must go on after Ctrl+C is kept out of its reach.
+	spec.Terminal = c.hooks || ctx.Done() != nil
 	result, err := proc.Run(ctx, spec)
 	switch {
 	case errors.Is(err, exec.ErrNotFound):

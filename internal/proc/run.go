@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -88,6 +89,13 @@ func Run(ctx context.Context, spec Spec) (Result, error) {
 		return result, fmt.Errorf("wait for %s: %w", spec.Argv[0], waitErr)
 	}
 	result.Code = exitCode(cmd.ProcessState)
+	if spec.Terminal && (result.Code == 128+int(syscall.SIGINT) || result.Code == 128+int(syscall.SIGHUP)) {
+		// The terminal's signal reached belay too, which may not have noticed yet.
+		select {
+		case <-ctx.Done():
+		case <-time.After(grace):
+		}
+	}
 	if err := ctx.Err(); err != nil {
 		return result, err
 	}
