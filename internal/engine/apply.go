@@ -142,7 +142,7 @@ func (s *State) advance(p *Progress, e Event) {
 	case StepOpened:
 		s.Steps, s.RunSteps = e.Step.ID, s.RunSteps+1
 		p.Step, p.Unguarded, p.Attended = e.Step, true, !s.Run.Driver.Unattended()
-		p.Row, p.Made = e.Step.Task, nil
+		p.Row, p.Made, p.ToLand = e.Step.Task, nil, false
 		if e.Step.Kind.attempts() {
 			p.Attempts++
 		}
@@ -300,7 +300,7 @@ func failed(r *Result) string {
 
 func (p *Progress) combined(m *Merge) {
 	p.Head, p.From, p.Restore, p.Conflicts, p.Dirty = m.Head, m.From, m.Tree, m.Conflicts, true
-	p.Made = nil
+	p.Made, p.ToLand = nil, false
 	// A conflict is no failure of the work, so it gets attempts of its own.
 	if len(m.Conflicts) > 0 {
 		p.Attempts, p.Stalled = 0, false
@@ -308,7 +308,7 @@ func (p *Progress) combined(m *Merge) {
 }
 
 func (s *State) rejected(p *Progress, c *Commit) {
-	p.InCommit, p.Dirty, p.Made = false, true, nil
+	p.InCommit, p.Dirty, p.Made, p.ToLand = false, true, nil, false
 	if c.ID != "" {
 		p.Made = c
 	}

@@ -209,6 +209,12 @@ func FuzzJournal(f *testing.F) {
 {"event":"step_ended","phase":"1","answer":{"outcome":"rate_limited"}}
 {"event":"audited","phase":"1","audit":{"changed":9}}
 {"event":"committed","phase":"1","commit":{}}
+{"event":"rejected","phase":"1","commit":{}}
+{"event":"committed","phase":"1","commit":{}}
+{"event":"combined","phase":"1","merge":{}}
+{"event":"committed","phase":"1","commit":{}}
+{"event":"step_opened","phase":"1","step":{}}
+{"event":"step_ended","phase":"1","answer":{}}
 `), uint64(0))
 	pl := &plan.Plan{Format: plan.Table}
 	for _, id := range []string{"1", "2", "3"} {
