@@ -3,12 +3,14 @@ package execution
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
 
 	"belay/internal/engine"
 	"belay/internal/git"
+	"belay/internal/inbox"
 	"belay/internal/plan/planfile"
 	"belay/internal/text"
 	"belay/internal/verify"
@@ -74,6 +76,9 @@ func (x *Execution) reviewAbsence(ctx context.Context) error {
 	}
 	head, _, err := x.home.Head(ctx)
 	if err != nil || head == p.Head {
+		return err
+	}
+	if made, _, err := x.findCommit(ctx, x.home, p); made != nil || err != nil {
 		return err
 	}
 	return x.record(engine.Event{Kind: engine.Moved, Phase: p.ID, Commit: &engine.Commit{ID: head}})
@@ -170,6 +175,15 @@ func (x *Execution) recoverPhase(ctx context.Context, p *engine.Progress) error 
 			return err
 		}
 	}
+	if p.Step == nil {
+		if lost, _ := inbox.Posted(ws.Repo); lost != nil && lost.Phase == p.ID && !p.Unguarded {
+			// What that step did is as unknown as if there were no journal at all.
+			return x.record(engine.Event{Kind: engine.Dropped, Phase: p.ID, Text: "the journal has lost its last step"})
+		}
+		if err := errors.Join(inbox.Clear(ws.Root), inbox.Withdraw(ws.Repo)); err != nil {
+			return err
+		}
+	}
 	if p.Attended {
 		if p.Unguarded || p.Stale || p.Blocked != nil || x.home.Branch() != x.state.Run.Branch {
 			return nil
@@ -241,9 +255,15 @@ func (x *Execution) recoverCommit(ctx context.Context, ws *workspace.Workspace, 
 		if x.file, err = x.file.Reload(); err != nil {
 			return false, err
 		}
-		return true, x.close(p, engine.Event{Kind: engine.Finished, Commit: &engine.Commit{
+		finished := engine.Event{Kind: engine.Finished, Phase: p.ID, Commit: &engine.Commit{
 			ID: made.ID, Parent: made.Parent, Subject: made.Subject, Verified: made.Trailers[trailerVerified],
-		}})
+		}}
+		if later, _ := inbox.Posted(ws.Repo); later != nil || !p.InCommit {
+			// The journal has lost its end, so the signs of a phase under way are
+			// those of a later one, and must stay.
+			return true, x.record(finished)
+		}
+		return true, x.close(p, finished)
 	}
 	if !p.InCommit {
 		return false, nil
@@ -261,9 +281,14 @@ func (x *Execution) findCommit(ctx context.Context, ws *workspace.Workspace, p *
 		return nil, false, nil
 	}
 	log, err := ws.Log(ctx, p.Head+"..HEAD", farthest)
-	if err != nil || len(log) == 0 {
+	if err != nil {
 		// A commit that is gone, as after a rewrite of history, has no successors.
-		return nil, false, ctx.Err()
+		if head, lookErr := ws.Resolve(ctx, p.Head+"^{commit}"); head == "" {
+			err = lookErr
+		}
+	}
+	if err != nil || len(log) == 0 {
+		return nil, false, err
 	}
 	first := log[len(log)-1]
 	if first.Parent != p.Head || first.Trailers[trailerPlan] != text.Line(x.file.Name) || first.Trailers[trailerPhase] != text.Line(p.ID) {

@@ -29,9 +29,26 @@ const (
 	table     = planHead + "## Phase 1: First\n\n**Verify:** `grep -q made part1.txt`\n\n" + tableHead +
 		"| 1.1 | Open | | | Think it through |\n| 1.2 | Open | | | Write part1.txt |\n\n" +
 		"## Phase 2: Second\n\n" + tableHead + "| 2.1 | Open | | | Write part2.txt. Verify: `grep -q made part2.txt` |\n"
+	block = planHead + `<mission>
+The project gains a part.
+</mission>
+
+<block id="01-part">
+## TDDAB-1: Make the part
+<intro>
+It is missing.
+</intro>
+<red>
+- test: part1.txt is made
+</red>
+<success>
+- [ ] part1.txt is there
+</success>
+</block>
+`
 
 	makePart = `echo made >part$BELAY_PHASE.txt`
-	reviews  = `case $BELAY_STEP in review | final) exec belay verdict passed "kept.txt:1 is intact";; esac; `
+	reviews  = `case $BELAY_STEP in review | cross-check | final) exec belay verdict passed "kept.txt:1 is intact";; esac; `
 )
 
 // project returns the files of a small project, and more as name, contents, ...
@@ -71,6 +88,10 @@ var scenarios = []scenario{
 		// Whichever phase lands second has to join the two lines.
 		agent: makePart + `; if [ -f part1.txt ] && [ -f part2.txt ]; then echo 1 2; else echo $BELAY_PHASE; fi >list.txt`,
 		flags: []string{"--jobs", "2"}, sideBySide: true,
+	},
+	{
+		name: "test_driven_block", files: project(block, "check.sh", "for test in tests/*; do . $test || exit; done\n"),
+		agent: reviews + `if [ $BELAY_STEP = red ]; then echo 'grep -q made part1.txt' >tests/part_test.sh; else echo made >part1.txt; fi`,
 	},
 	{name: "worktree", files: project(planHead + firstPart), agent: makePart, flags: []string{"--worktree"}},
 	{name: "conversation", files: project(table), converse: true},
