@@ -117,8 +117,10 @@ func (s *State) retry() {
 }
 
 // afresh gives the phase new attempts after a person has stepped in. They may
-// have mended it, so work that was claimed is checked before an agent is asked.
+// have mended it, so work that was claimed is checked before an agent is paid
+// for. A conversation gets its step again.
 func (p *Progress) afresh() {
+	p.Claimed = p.Claimed && (!p.Attended || p.Final)
 	p.Attempts, p.Silent, p.Rewrites, p.Cost = 0, 0, 0, Cost{}
 	p.Fault, p.Mending, p.Stalled, p.Blocked, p.Shown = nil, nil, false, nil, false
 	p.Proof.OriginalsRun, p.Proof.Originals = false, nil

@@ -203,7 +203,7 @@ func (w *world) stepIn(stop *Stop) {
 		ph := &w.plan.Phases[i]
 		switch {
 		case ph.State.Finished():
-		case w.chance(8, "skip"):
+		case w.chance(8, "skip") && w.maySkip(ph):
 			w.skip(ph)
 		case ph.State == plan.Blocked:
 			w.mark(plan.Mark{Phase: ph.ID, State: plan.Started})
@@ -221,6 +221,12 @@ func (w *world) stepIn(stop *Stop) {
 		}
 		w.emit(Event{Kind: Retried})
 	}
+}
+
+func (w *world) maySkip(ph *plan.Phase) bool {
+	trial := plan.Plan{Phases: slices.Clone(w.plan.Phases)}
+	trial.Phase(ph.ID).State = plan.Skipped
+	return EndsFailing(&trial) == nil
 }
 
 func (w *world) skip(ph *plan.Phase) {

@@ -200,7 +200,7 @@ func (w *world) judgeStop(stop *Stop) {
 		holds = w.terms.Driver == Implement
 	case IsBlocked:
 		holds = anyPhase(func(ph plan.Phase) bool { return ph.State == plan.Blocked }) ||
-			w.plan.Next() == nil && (len(w.state.Open) == 1 || EndsFailing(w.plan) != nil)
+			w.plan.Next() == nil && len(w.state.Open) == 1
 	case Held:
 		holds = anyPhase(func(ph plan.Phase) bool { return ph.NeedsApproval && !w.approved[ph.ID] })
 	case HandedOff:

@@ -16,10 +16,9 @@ func StateOf(ph *plan.Phase, s *engine.State) plan.State {
 		return ph.State
 	case p.Blocked != nil:
 		return plan.Blocked
-	case ph.State == plan.Open, p.InCommit: // the marks go in before the commit
-		return plan.Started
 	default:
-		return ph.State
+		// Whatever its marks say, it has yet to pass and be committed.
+		return plan.Started
 	}
 }
 

@@ -119,7 +119,8 @@ func (v *View) Status(pl *plan.Plan, holder *journal.Holder, now time.Time) *Sta
 	if s.Final != "" {
 		s.State = plan.Combine([]plan.State{s.State, s.Final})
 	}
-	if ph := pl.Next(); ph != nil {
+	if i := slices.IndexFunc(s.Phases, func(ph PhaseStatus) bool { return !ph.State.Finished() }); i >= 0 {
+		ph := &pl.Phases[i]
 		s.Next = &Next{Phase: ph.ID}
 		if t := ph.NextTask(); t != nil {
 			s.Next.Task = &t.ID

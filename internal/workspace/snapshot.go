@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -84,6 +85,10 @@ func (w *Workspace) admit(s *Snapshot, name string) bool {
 		class, what = verify.Dependency, name+" (a git repository)"
 	}
 	switch {
+	case class == verify.Work && o == nil && looksLikeOutput(name):
+		// It is work, unless the checks turn out to write it too.
+		a.Files[name] = &outsider{Owner: check, stamp: w.stamp(name), Taken: true}
+		return true
 	case class == verify.Work:
 		return o == nil || w.take(s, name, o)
 	case o != nil:
@@ -93,6 +98,19 @@ func (w *Workspace) admit(s *Snapshot, name string) bool {
 		s.Dependencies = append(s.Dependencies, what)
 	}
 	return false
+}
+
+// looksLikeOutput reports whether a file is named as test runners name their reports.
+func looksLikeOutput(name string) bool {
+	name = strings.ToLower(name)
+	switch path.Ext(name) {
+	case ".log", ".out", ".cov", ".lcov", ".prof", ".tap", ".trx":
+		return true
+	case ".xml", ".json", ".html", ".txt", ".info":
+		return slices.ContainsFunc([]string{"report", "result", "coverage", "junit"}, func(word string) bool { return strings.Contains(name, word) })
+	default:
+		return false
+	}
 }
 
 // take reports whether a step has made an outsider work by editing it.
