@@ -3,12 +3,14 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"belay/internal/engine"
 	"belay/internal/execution"
+	"belay/internal/plan"
 	"belay/internal/text"
 	"belay/internal/version"
 )
@@ -63,7 +65,7 @@ func showPreflight(cmd *cobra.Command, x *execution.Execution, pre *execution.Pr
 	}
 	if run.Driver == engine.Implement && pre.First != nil {
 		p.Summary = cmp.Or(file.Summary, file.Title)
-		p.OwnChecks = execution.OwnChecks(append(pre.Left[:0:0], pre.First))
+		p.OwnChecks = execution.OwnChecks([]*plan.Phase{pre.First})
 	}
 	return show(cmd, p, p.words(all))
 }
@@ -91,7 +93,7 @@ func (p *preflight) words(all bool) string {
 	row("agent", p.Agent)
 	switch {
 	case len(p.Checks) > 0 && p.Found:
-		row("checks", append(p.Checks[:len(p.Checks):len(p.Checks)], "(found in the project, as the plan names none)")...)
+		row("checks", append(slices.Clip(p.Checks), "(found in the project, as the plan names none)")...)
 	case len(p.Checks) > 0:
 		row("checks", p.Checks...)
 	case len(p.OwnChecks) > 0:

@@ -120,7 +120,7 @@ func (s *State) retry() {
 // have mended it, so work that was claimed is checked before an agent is paid
 // for. A conversation gets its step again.
 func (p *Progress) afresh() {
-	p.Claimed = p.Claimed && (!p.Attended || p.Final)
+	p.Claimed = p.Claimed && (!p.Attended || p.Final || !p.Last.attempts())
 	p.Attempts, p.Silent, p.Rewrites, p.Cost = 0, 0, 0, Cost{}
 	p.Fault, p.Mending, p.Stalled, p.Blocked, p.Shown = nil, nil, false, nil, false
 	p.Proof.OriginalsRun, p.Proof.Originals = false, nil

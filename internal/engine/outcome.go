@@ -19,17 +19,23 @@ func (d decision) halt() *Stop {
 	case !d.Run.Driver.Unattended():
 		return nil
 	case d.Unusable != "":
-		return &Stop{Reason: NoAgent, Safe: safe,
+		return &Stop{
+			Reason: NoAgent, Safe: safe,
 			Message: fmt.Sprintf("The agent %s cannot be used: %s", d.Run.Agent, d.Unusable),
-			Next:    "Put that right, or choose another with --agent, then: " + d.Again()}
+			Next:    "Put that right, or choose another with --agent, then: " + d.Again(),
+		}
 	case d.Run.Budget > 0 && d.Run.Budget-d.RunCost.USD < cent:
-		return &Stop{Reason: OutOfBudget, Safe: safe,
+		return &Stop{
+			Reason: OutOfBudget, Safe: safe,
 			Message: fmt.Sprintf("The budget of $%.2f is spent.", d.Run.Budget),
-			Next:    "To spend more: " + d.Again() + " --budget USD"}
+			Next:    "To spend more: " + d.Again() + " --budget USD",
+		}
 	case d.RunSteps >= d.Run.backstop():
-		return &Stop{Reason: Backstop, Safe: safe,
+		return &Stop{
+			Reason: Backstop, Safe: safe,
 			Message: fmt.Sprintf("The run took %d steps, more than its phases can need.", d.RunSteps),
-			Next:    "See what went round in circles with belay log, then: " + d.Again()}
+			Next:    "See what went round in circles with belay log, then: " + d.Again(),
+		}
 	default:
 		return nil
 	}
@@ -70,8 +76,10 @@ func (s *State) Outcome(pl *plan.Plan) Stop {
 func (d decision) outcome() Stop {
 	left := d.Left(d.plan)
 	if d.Run.Driver == Implement && d.RunPhases > 0 && d.Uncommitted != nil {
-		stop := Stop{Reason: PhaseDone, Safe: "Nothing was committed. The work is in your tree.",
-			Message: fmt.Sprintf("Phase %s is done.", d.Uncommitted.Phase), Next: "Review it and commit it."}
+		stop := Stop{
+			Reason: PhaseDone, Safe: "Nothing was committed. The work is in your tree.",
+			Message: fmt.Sprintf("Phase %s is done.", d.Uncommitted.Phase), Next: "Review it and commit it.",
+		}
 		if len(left) > 0 {
 			stop.Next = "Review it and commit it, then: " + d.Again()
 		}
@@ -88,12 +96,16 @@ func (d decision) outcome() Stop {
 		return *stop
 	}
 	if d.plan.Next() != nil {
-		return Stop{Reason: HandedOff, Message: "What is left of the plan needs a person.",
-			Next: "Do each task and mark it done, or pass over it with belay skip, then: " + d.Again()}
+		return Stop{
+			Reason: HandedOff, Message: "What is left of the plan needs a person.",
+			Next: "Do each task and mark it done, or pass over it with belay skip, then: " + d.Again(),
+		}
 	}
 	if ph := EndsFailing(d.plan); ph != nil {
-		return Stop{Reason: IsBlocked, Message: fmt.Sprintf("Phase %s left the checks failing, and every phase after it is skipped.", ph.ID),
-			Next: "Open a phase that makes them pass, or take it back: belay undo"}
+		return Stop{
+			Reason: IsBlocked, Message: fmt.Sprintf("Phase %s left the checks failing, and every phase after it is skipped.", ph.ID),
+			Next: "Open a phase that makes them pass, or take it back: belay undo",
+		}
 	}
 	return Stop{Reason: PlanDone, Message: fmt.Sprintf("%s is done.", d.Name)}
 }
@@ -112,14 +124,18 @@ func (s *State) Obstacle(pl *plan.Plan) *Stop {
 		case d.blocked(p, ph):
 			stops = append(stops, d.blockedStop(p, ph))
 		case p != nil && d.overCap(p):
-			stops = append(stops, Stop{Reason: OutOfBudget, Safe: p.safe(),
+			stops = append(stops, Stop{
+				Reason: OutOfBudget, Safe: p.safe(),
 				Message: fmt.Sprintf("Phase %s has reached the cap on one phase: $%.2f, or %d tokens where only those are reported.",
 					p.ID, d.Run.phaseCap(), int64(d.Run.phaseCap()*TokensPerUSD)),
-				Next: fmt.Sprintf("Raise phase_budget in belay.yaml, or allow as much again: belay retry %s && %s", d.quoted(), d.Again())})
+				Next: fmt.Sprintf("Raise phase_budget in belay.yaml, or allow as much again: belay retry %s && %s", d.quoted(), d.Again()),
+			})
 		case d.held(ph):
-			stops = append(stops, Stop{Reason: Held,
+			stops = append(stops, Stop{
+				Reason:  Held,
 				Message: fmt.Sprintf("%s waits for your approval.", Subject(ph)),
-				Next:    fmt.Sprintf("To let it go: belay approve %s --plan %s && %s", Quote(ph.ID), d.quoted(), d.Again())})
+				Next:    fmt.Sprintf("To let it go: belay approve %s --plan %s && %s", Quote(ph.ID), d.quoted(), d.Again()),
+			})
 		}
 	}
 	if len(stops) == 0 {

@@ -79,8 +79,8 @@ func TestRateLimitWait(t *testing.T) {
 		}
 	}
 
-	for _, pause := range []time.Duration{2, 8, 32, 128, 512, 900, 900} {
-		wait(limit(time.Time{}), pause*time.Second)
+	for _, pause := range []int{2, 8, 32, 128, 512, 900, 900} {
+		wait(limit(time.Time{}), time.Duration(pause)*time.Second)
 	}
 	wait(limit(now.Add(5*time.Hour)), 5*time.Hour)
 	if actions := limit(now.Add(time.Hour)); len(actions) > 0 || s.Outcome(pl).Reason != NoAgent {

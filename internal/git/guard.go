@@ -15,21 +15,17 @@ import (
 //go:embed guard.sh
 var guardHook []byte
 
+//go:embed guard.gitconfig
+var guardConfig []byte
+
 // Guard returns the environment under which git refuses to move a ref of this
 // repository or to reach a remote from it. Other repositories, such as those
 // that a test suite makes, work as ever.
 func (r Repo) Guard() ([]string, error) {
 	dir := filepath.Join(r.StateDir(), "guard")
-	config := fmt.Sprintf("[core]\n\thooksPath = \"%s\"\n[protocol]\n\tallow = never\n",
+	config := fmt.Appendf(slices.Clip(guardConfig), "[core]\n\thooksPath = \"%s\"\n",
 		strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(filepath.ToSlash(dir)))
-	// A protocol that the user allows by name is not bound by the general rule.
-	for _, protocol := range []string{"file", "git", "ssh", "http", "https", "ftp", "ftps", "ext"} {
-		config += fmt.Sprintf("[protocol %q]\n\tallow = never\n", protocol)
-	}
-	// With only its ref guarded, `git stash; git stash pop` would pop the user's.
-	// A setting that it cannot read stops every form of it, and nothing else.
-	config += "[stash]\n\tshowStat = \"git stash is off during a belay step\"\n"
-	if err := atomicfile.Write(filepath.Join(dir, "config"), []byte(config), 0o600); err != nil {
+	if err := atomicfile.Write(filepath.Join(dir, "config"), config, 0o600); err != nil {
 		return nil, err
 	}
 	if err := atomicfile.Write(filepath.Join(dir, "reference-transaction"), guardHook, 0o700); err != nil {

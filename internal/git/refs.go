@@ -85,18 +85,18 @@ func (r Repo) PutHead(ctx context.Context, branch, commit string) error {
 
 // OwnRef returns a ref under refs/belay/. The parts may be any text.
 func OwnRef(parts ...string) string {
-	ref := "refs/belay"
+	ref := []byte("refs/belay")
 	for _, part := range parts {
-		ref += "/"
+		ref = append(ref, '/')
 		for _, c := range []byte(part) {
 			if c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' || c >= '0' && c <= '9' || c == '-' || c == '_' {
-				ref += string(rune(c))
+				ref = append(ref, c)
 			} else {
-				ref += fmt.Sprintf("%%%02x", c)
+				ref = fmt.Appendf(ref, "%%%02x", c)
 			}
 		}
 	}
-	return ref
+	return string(ref)
 }
 
 // SetOwnRef points a ref from [OwnRef] at a commit.

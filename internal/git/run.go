@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"belay/internal/exit"
@@ -52,7 +53,7 @@ func (r Repo) spec(c call) proc.Spec {
 	spec := proc.Spec{
 		Argv:     append(argv, c.args...),
 		Dir:      r.Root,
-		Env:      append(ownRepo[:len(ownRepo):len(ownRepo)], c.env...),
+		Env:      slices.Concat(ownRepo, c.env),
 		Terminal: true,
 	}
 	if c.stdin != "" {

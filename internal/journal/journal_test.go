@@ -97,7 +97,7 @@ func TestTornAtEveryByte(t *testing.T) {
 			add(t, dir, note("next"))
 
 			kept := max(0, bytes.Count(whole[:size], []byte("\n"))-1)
-			if got, want := must(States(dir)).Of("plan.md").Notes, append(texts[:kept:kept], "next"); !slices.Equal(got, want) {
+			if got, want := must(States(dir)).Of("plan.md").Notes, slices.Concat(texts[:kept], []string{"next"}); !slices.Equal(got, want) {
 				t.Fatalf("torn at %d: got %q, want %q", size, got, want)
 			}
 			data := must(os.ReadFile(Path(dir)))

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -66,7 +67,7 @@ func (r *runner) ask(ctx context.Context, step *execution.Step) (engine.Answer, 
 	var spent engine.Cost
 	req := agent.Request{
 		Brief: step.Brief, Dir: step.Repo.Root, Model: settings.Model, Network: settings.Network,
-		Env: append(guard[:len(guard):len(guard)],
+		Env: append(slices.Clip(guard),
 			inbox.EnvStep+"="+string(step.Kind), inbox.EnvPhase+"="+step.Phase,
 			inbox.EnvPlan+"="+step.PlanPath, inbox.EnvRoot+"="+step.Repo.Root),
 		Timeout: settings.Timeout, Idle: settings.IdleTimeout,
