@@ -225,7 +225,7 @@ func (d decision) step(p *Progress, ph *plan.Phase, kind StepKind) Step {
 	}
 	if left := d.Run.Budget - d.RunCost.USD - d.reserved(); d.Run.Budget > 0 {
 		// Steps that run side by side share what is left.
-		share := left / float64(max(1, min(d.Run.Jobs, len(d.Open))-d.running()))
+		share := left / float64(max(1, min(d.Run.Jobs, len(ready(d.Left(d.plan))))-d.running()))
 		if share < cent {
 			share = left
 		}

@@ -9,6 +9,7 @@ import (
 	"belay/internal/exit"
 	"belay/internal/plan"
 	"belay/internal/text"
+	"belay/internal/workspace"
 )
 
 // claim decides whose the changes in the work tree are, and refuses to build on
@@ -33,51 +34,71 @@ func (x *Execution) claim(ctx context.Context, pre *Preflight) error {
 		pre.survey = nil
 		return nil
 	}
-
-	u, first := x.state.Uncommitted, x.state.First(x.file.Plan)
-	waits := u != nil && u.Head == s.Head && p == nil
-	orphaned := p == nil && len(pre.drop) == 0 && x.home.UnderWay()
-	if orphaned {
-		if err := x.doubtMarks(ctx, pre); err != nil {
-			return err
-		}
+	if err := x.refuseLeftovers(ctx, pre, p); err != nil {
+		return err
 	}
-	var since time.Time
-	switch {
-	case u != nil && u.Head == s.Head && len(s.Ours) > 0 && !req.NoCommit && p == nil:
-		return exit.Refused.Errorf("phase %s is done but not committed, and a commit holds one phase. Nothing was changed.\n"+
-			"Commit it first: git add -A && git commit", u.Phase)
+
+	pre.Untracked = s.Untracked
+	switch first := x.state.First(x.file.Plan); {
 	case req.Adopt:
-	case orphaned && len(s.Changed)+len(s.Untracked)+len(pre.reopen) > 0:
-		return exit.Refused.Errorf("a phase was under way here, but its journal is gone. Its work is still in the tree: %s.\n"+
-			"Take that as the next phase's work with --adopt, or leave it out with: belay abort",
-			text.List(slices.Concat(s.Changed, s.Untracked, x.home.LeftOut)))
+		x.adopt(pre, time.Time{})
 	case p == nil && first != nil && begunByHand(x.file.Plan, first):
-		var err error
-		if since, err = x.home.CommitTime(ctx, s.Head); err != nil {
-			return err
-		}
-	case len(s.Changed) == 0, waits && len(s.Ours) > 0, first == nil && p == nil, p != nil && p.Blocked != nil:
-		pre.Untracked = s.Untracked
-		return nil
+		// Untracked files from before the last commit were not made for this phase.
+		since, err := x.home.CommitTime(ctx, s.Head)
+		x.adopt(pre, since)
+		return err
+	case len(s.Changed) == 0:
+	case p == nil && (first == nil || x.awaitsCommit(s)), p != nil && p.Blocked != nil:
+		// Nothing will be committed over these changes.
 	case p != nil && p.Mended && len(s.Unstaged) == 0:
-		pre.Adopted, pre.Untracked = s.Changed, s.Untracked
-		return nil
+		pre.Adopted = s.Changed
 	default:
 		return exit.Refused.Errorf("the work tree has changes of yours, which must not end up in a phase's commit: %s.\n"+
 			"Nothing was changed. Commit or stash them, or take them as the next phase's work with --adopt", text.List(s.Changed))
 	}
+	return nil
+}
 
-	pre.Adopted = s.Changed
-	for _, name := range s.Untracked {
+// adopt takes the changed files as the first phase's work, and those untracked
+// ones that were written at or after since.
+func (x *Execution) adopt(pre *Preflight, since time.Time) {
+	pre.Adopted, pre.Untracked = pre.survey.Changed, nil
+	for _, name := range pre.survey.Untracked {
 		if x.home.Adoptable(name, since) {
 			pre.Adopted = append(pre.Adopted, name)
 		} else {
 			pre.Untracked = append(pre.Untracked, name)
 		}
 	}
-	s.Untracked = pre.Untracked
-	return nil
+	pre.survey.Untracked = pre.Untracked
+}
+
+// awaitsCommit reports whether the tree holds a finished phase that was left for
+// the user to commit.
+func (x *Execution) awaitsCommit(s *workspace.Survey) bool {
+	u := x.state.Uncommitted
+	return u != nil && u.Head == s.Head && len(s.Ours) > 0
+}
+
+// refuseLeftovers refuses to begin a phase on top of an earlier one's work,
+// whether that is finished or has lost its journal.
+func (x *Execution) refuseLeftovers(ctx context.Context, pre *Preflight, open *engine.Progress) error {
+	s := pre.survey
+	switch {
+	case open != nil:
+		return nil
+	case x.awaitsCommit(s) && !pre.request.NoCommit:
+		return exit.Refused.Errorf("phase %s is done but not committed, and a commit holds one phase. Nothing was changed.\n"+
+			"Commit it first: git add -A && git commit", x.state.Uncommitted.Phase)
+	case len(pre.drop) > 0 || !x.home.UnderWay():
+		return nil
+	}
+	if err := x.doubtMarks(ctx, pre); err != nil || pre.request.Adopt || len(s.Changed)+len(s.Untracked)+len(pre.reopen) == 0 {
+		return err
+	}
+	return exit.Refused.Errorf("a phase was under way here, but its journal is gone. Its work is still in the tree: %s.\n"+
+		"Take that as the next phase's work with --adopt, or leave it out with: belay abort",
+		text.List(slices.Concat(s.Changed, s.Untracked, x.home.LeftOut)))
 }
 
 // begunByHand reports whether the plan shows work on a phase that belay did not begin.
