@@ -116,6 +116,7 @@ func (r *unattended) execute(cmd *cobra.Command, p *execution.Project, x *execut
 			if err := x.Start(ctx, pre); err != nil {
 				return err
 			}
+			defer notify(cmd, p, x, *pre.Stop)
 		}
 		return showStop(cmd, x.File().Name, *pre.Stop)
 	case agentErr == nil && x.Settings.Budget > 0 && !a.ReportsCost():
@@ -141,13 +142,17 @@ func (r *unattended) execute(cmd *cobra.Command, p *execution.Project, x *execut
 		return err
 	}
 	stop, err := runner.Run(ctx, x, a)
-	if notifyErr := runner.Notify(ctx, x, p.Root, stop); notifyErr != nil {
-		cmd.PrintErrln("belay:", text.Plain(notifyErr.Error()))
-	}
+	notify(cmd, p, x, stop)
 	if err != nil {
 		return err
 	}
 	return execution.Code(stop).Silent()
+}
+
+func notify(cmd *cobra.Command, p *execution.Project, x *execution.Execution, stop engine.Stop) {
+	if err := runner.Notify(cmd.Context(), x, p.Root, stop); err != nil {
+		cmd.PrintErrln("belay:", text.Plain(err.Error()))
+	}
 }
 
 // follow shows an execution's events as they come, until the function that it

@@ -1,10 +1,15 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
 	"time"
 
+	"belay/internal/atomicfile"
 	"belay/internal/proc"
 )
 
@@ -19,6 +24,8 @@ type CommitRequest struct {
 	// Hooks, if set, is the folder to take hooks from. Left to itself, git would
 	// miss hooks that are ignored files, in a worktree that lacks them.
 	Hooks string
+	// Ignore names untracked files that a hook's `git add --all` must pass over.
+	Ignore []string
 	// Timeout bounds the hooks and the signing.
 	Timeout time.Duration
 	// Ledger is where the commit is noted while hooks may be running.
@@ -35,6 +42,13 @@ func (x Index) Commit(ctx context.Context, req CommitRequest) error {
 	}
 	if req.Hooks != "" {
 		c.args = append([]string{"-c", "core.hooksPath=" + req.Hooks}, c.args...)
+	}
+	if len(req.Ignore) > 0 {
+		excludes, err := x.repo.excludes(ctx, req.Ignore)
+		if err != nil {
+			return err
+		}
+		c.args = append([]string{"-c", "core.excludesFile=" + excludes}, c.args...)
 	}
 	out := proc.NewOutput(8 << 10)
 	spec := x.repo.spec(c)
@@ -59,4 +73,20 @@ func (x Index) Commit(ctx context.Context, req CommitRequest) error {
 	default:
 		return &Error{Verb: "commit", Code: result.Code, Output: out.String()}
 	}
+}
+
+// excludes writes a file that ignores the paths, and all that the user's own does.
+func (r Repo) excludes(ctx context.Context, paths []string) (string, error) {
+	usual := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), "~/.config"), "git", "ignore")
+	own, err := r.line(ctx, "config", "--type=path", "--default="+filepath.ToSlash(usual), "core.excludesFile")
+	if err != nil {
+		return "", err
+	}
+	patterns, _ := os.ReadFile(own)
+	literal := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?")
+	for _, path := range paths {
+		patterns = append(patterns, "\n/"+literal.Replace(path)...)
+	}
+	file := filepath.Join(r.StateDir(), "excludes")
+	return file, atomicfile.Write(file, patterns, 0o600)
 }

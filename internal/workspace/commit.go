@@ -20,6 +20,11 @@ func (w *Workspace) Commit(ctx context.Context, tree string, with []string, req 
 	if err := index.Add(ctx, with); err != nil {
 		return err
 	}
+	for name, o := range w.outsiders().Files {
+		if req.Hooks != "" && o.Owner != ignored && !o.Taken {
+			req.Ignore = append(req.Ignore, name)
+		}
+	}
 	return index.Commit(ctx, req)
 }
 
