@@ -19,8 +19,9 @@ import (
 // they can be put back even after a crash.
 type freezer struct {
 	dir string
-	// held is what the folder is known to hold.
-	held []planfile.Source
+	// held is what the folder is known to hold, and files its list of that.
+	held  []planfile.Source
+	files []frozenFile
 }
 
 // A manifest lists the frozen files of a plan. Each one's contents are in the
@@ -31,8 +32,9 @@ type manifest struct {
 }
 
 type frozenFile struct {
-	Path string `json:"path"`
-	Sum  string `json:"sum"`
+	Path string      `json:"path"`
+	Sum  string      `json:"sum"`
+	Mode fs.FileMode `json:"mode,omitempty"`
 }
 
 func (f *freezer) manifestPath() string { return filepath.Join(f.dir, "manifest.json") }
@@ -54,7 +56,7 @@ func (f *freezer) freeze(plan string, sources []planfile.Source) error {
 	m := manifest{Plan: plan}
 	needed := []string{filepath.Base(f.manifestPath())}
 	for _, source := range sources {
-		file := frozenFile{source.Path, sum(source.Data)}
+		file := frozenFile{Path: source.Path, Sum: sum(source.Data), Mode: f.mode(source.Path)}
 		m.Files, needed = append(m.Files, file), append(needed, file.Sum)
 		if path := filepath.Join(f.dir, file.Sum); file.Sum != "" && !exists(path) {
 			if err := atomicfile.Write(path, source.Data, 0o600); err != nil {
@@ -69,7 +71,7 @@ func (f *freezer) freeze(plan string, sources []planfile.Source) error {
 	if err := atomicfile.Write(f.manifestPath(), data, 0o600); err != nil {
 		return err
 	}
-	f.held = sources
+	f.held, f.files = sources, m.Files
 	entries, _ := os.ReadDir(f.dir)
 	for _, entry := range entries {
 		if !slices.Contains(needed, entry.Name()) {
@@ -97,7 +99,7 @@ func (f *freezer) load() (plan string, sources []planfile.Source) {
 		}
 		sources = append(sources, source)
 	}
-	f.held = sources
+	f.held, f.files = sources, m.Files
 	return m.Plan, sources
 }
 
@@ -118,10 +120,21 @@ func reader(sources []planfile.Source) func(path string) ([]byte, error) {
 	}
 }
 
+// mode returns a file's permissions, or those that it had if it has been deleted.
+func (f *freezer) mode(path string) fs.FileMode {
+	if info, err := os.Stat(path); err == nil {
+		return info.Mode().Perm()
+	}
+	if i := slices.IndexFunc(f.files, func(file frozenFile) bool { return file.Path == path && file.Mode != 0 }); i >= 0 {
+		return f.files[i].Mode
+	}
+	return 0o644
+}
+
 // put makes the disk hold a source.
-func put(source planfile.Source) error {
+func (f *freezer) put(source planfile.Source) error {
 	if source.Data != nil {
-		return atomicfile.WriteDurable(source.Path, source.Data, 0o644)
+		return atomicfile.WriteDurable(source.Path, source.Data, f.mode(source.Path))
 	}
 	if err := os.Remove(source.Path); !errors.Is(err, fs.ErrNotExist) {
 		return err

@@ -92,7 +92,7 @@ func (x *Execution) restore(sources []planfile.Source) (warnings []string, err e
 				return warnings, err
 			}
 		}
-		if err := put(source); err != nil {
+		if err := x.frozen.put(source); err != nil {
 			return warnings, err
 		}
 		warnings = append(warnings, told)

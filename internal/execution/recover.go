@@ -320,7 +320,7 @@ func (x *Execution) unmark(p *engine.Progress) error {
 	x.file = was
 	for _, source := range was.Sources {
 		if !same(readIfAny(source.Path), source.Data) {
-			if err := put(source); err != nil {
+			if err := x.frozen.put(source); err != nil {
 				return err
 			}
 		}
