@@ -18,6 +18,11 @@ func (s *State) answered(p *Progress, a *Answer, now time.Time) {
 	if a.Outcome != Limited {
 		s.Limits = 0
 	}
+	if step.Kind == Fix && p.Fault == nil && a.Outcome != Failed {
+		// Half a fix can hide its fault, as a file that was emptied has no conflict
+		// markers. The fault stands until an agent says that it is done.
+		p.Fault = step.Fault
+	}
 
 	switch a.Outcome {
 	case GaveUp:

@@ -21,6 +21,8 @@ type record struct {
 	open     map[string]*Step
 
 	approved, reviewed, finished map[string]bool
+	// halfDone is set for a phase whose last attempt did not come to its end.
+	halfDone map[string]bool
 
 	crashed      bool
 	spent        float64
@@ -37,7 +39,7 @@ type stage struct {
 func newRecord() record {
 	return record{
 		results: map[result]bool{}, attempts: map[stage]int{}, idle: map[string]int{}, open: map[string]*Step{},
-		approved: map[string]bool{}, reviewed: map[string]bool{}, finished: map[string]bool{},
+		approved: map[string]bool{}, reviewed: map[string]bool{}, finished: map[string]bool{}, halfDone: map[string]bool{},
 	}
 }
 
@@ -76,6 +78,9 @@ func (w *world) judge(e Event) {
 	case StepEnded:
 		step := w.open[e.Phase]
 		delete(w.open, e.Phase)
+		if step.Kind.attempts() {
+			w.halfDone[e.Phase] = e.Answer.Outcome != Done
+		}
 		w.spent += e.Answer.Cost.USD
 		if slices.Contains([]Outcome{Cut, Limited, Unusable, Overrun}, e.Answer.Outcome) && step.Kind.attempts() {
 			w.attempts[stage{step.Phase, step.Task, step.Goal}]--
@@ -97,6 +102,7 @@ func (w *world) judge(e Event) {
 	case Retried:
 		clear(w.attempts)
 		clear(w.idle)
+		clear(w.halfDone)
 	}
 }
 
@@ -148,6 +154,7 @@ func (w *world) judgeFinish(p *Progress, made *Commit, marks []plan.Mark) {
 	}
 	w.require(!w.finished[key], "phase %s is finished twice", key)
 	w.finished[key] = true
+	w.require(!w.halfDone[p.ID], "phase %s is finished with half an attempt", p.ID)
 	if made.ID != "" {
 		c := w.commits[made.ID]
 		w.require(c.parent == w.head, "phase %s lands on %s, and the branch is at %s", p.ID, c.parent, w.head)
