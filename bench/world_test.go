@@ -7,11 +7,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 )
@@ -145,7 +143,8 @@ func (w *world) agent(work string) string {
 // A usage is what one process took.
 type usage struct {
 	wall time.Duration
-	mib  float64
+	// mib is its peak memory, where /proc tells and the process lasted.
+	mib float64
 }
 
 func (w *world) exec(program string, args ...string) usage {
@@ -154,17 +153,35 @@ func (w *world) exec(program string, args ...string) usage {
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
 	start := time.Now()
-	if err := cmd.Run(); err != nil {
-		w.b.Fatalf("%s %s: %v\n%s", program, args, err, &stderr)
+	if err := cmd.Start(); err != nil {
+		w.b.Fatal(err)
 	}
-	u := usage{wall: time.Since(start)}
-	if rusage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
-		u.mib = float64(rusage.Maxrss) / 1024
+	ended := make(chan error)
+	go func() { ended <- cmd.Wait() }()
+	tick := time.NewTicker(10 * time.Millisecond)
+	defer tick.Stop()
+	var u usage
+	for {
+		select {
+		case <-tick.C:
+			u.mib = max(u.mib, peakMiB(cmd.Process.Pid))
+		case err := <-ended:
+			if u.wall = time.Since(start); err != nil {
+				w.b.Fatalf("%s %s: %v\n%s", program, args, err, &stderr)
+			}
+			return u
+		}
 	}
-	if runtime.GOOS == "darwin" {
-		u.mib /= 1024
-	}
-	return u
+}
+
+// peakMiB asks the running process: the figure that wait gives starts from the
+// size of the parent.
+func peakMiB(pid int) float64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	var kib float64
+	_, _ = fmt.Sscan(rest, &kib)
+	return kib / 1024
 }
 
 func (w *world) sh(line string) usage { return w.exec("sh", "-c", line) }

@@ -68,7 +68,7 @@ func (p *Project) plan(arg string, states *engine.States) (*planfile.File, *engi
 	if s := states.Plans[underWay]; arg == "" && s != nil && (len(s.Open) > 0 || s.FinalDue) && exists(p.PathOf(underWay)) {
 		arg = p.PathOf(underWay)
 	}
-	path, err := planfile.Find(planfile.Query{Arg: arg, Dir: p.Dir, Root: p.Root, UnderWay: underWay, Last: states.Last})
+	path, err := planfile.Find(planfile.Query{Arg: arg, Dir: p.Dir, Root: p.Root, UnderWay: underWay, Last: states.Last, Load: p.load})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -24,6 +24,9 @@ type Query struct {
 	// UnderWay is the path of the plan under way on this branch, and Last that
 	// of the last one run. Each may be empty, or relative to Root.
 	UnderWay, Last string
+	// Load, if set, takes the place of [Load], so that the caller need not parse
+	// the plan that is found a second time.
+	Load func(root, path string) (*File, error)
 }
 
 // tie is how close two changes must be for neither to count as the later: a
@@ -114,7 +117,11 @@ func (q Query) unnamed() (string, error) {
 // unfinished reports whether a file is a plan with work left. One that is
 // declined or past a limit counts too: passing over it would run another plan.
 func (q Query) unfinished(path string) bool {
-	f, err := Load(q.Root, path)
+	load := Load
+	if q.Load != nil {
+		load = q.Load
+	}
+	f, err := load(q.Root, path)
 	if err != nil {
 		return isFile(path) && !errors.Is(err, errNoPhases)
 	}
