@@ -13,7 +13,7 @@ func (x *Execution) begin(ctx context.Context, p *engine.Progress, do engine.Beg
 	b := do.Begin
 	ws, err := x.workspace(p)
 	if do.Apart {
-		ws, err = x.acquire(ctx, p.ID)
+		ws, err = x.acquire(ctx, p.ID, x.tip())
 	}
 	if err != nil {
 		return err

@@ -60,9 +60,6 @@ type Execution struct {
 	// trusted is set once this call of a conversation has looked at the work.
 	trusted bool
 
-	// starting is the commit from which a run is about to start.
-	starting string
-
 	worktrees *worktrees
 }
 
@@ -230,9 +227,6 @@ func (x *Execution) Show(e engine.Event) {
 	e.Time, e.Plan = time.Now(), x.file.Name
 	x.tell(e)
 }
-
-// Warn journals something that the user should know.
-func (x *Execution) Warn(words string) error { return x.warn("", "%s", words) }
 
 func (x *Execution) warn(phase, format string, args ...any) error {
 	return x.record(warning(phase, format, args...))

@@ -154,10 +154,8 @@ func (x *Execution) checkBaseline(ctx context.Context, run *engine.Run) error {
 	commands := slices.DeleteFunc(slices.Clone(run.Checks), func(check string) bool { return slices.Contains(run.Waived, check) })
 	ws := x.home
 	if run.Jobs > 1 {
-		x.starting = run.Head
-		defer func() { x.starting = "" }()
 		var err error
-		if ws, err = x.acquire(ctx, ""); err != nil {
+		if ws, err = x.acquire(ctx, "", run.Head); err != nil {
 			return err
 		}
 		x.worktrees.release(ws.Root, run.Head)

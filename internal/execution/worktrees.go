@@ -88,8 +88,8 @@ func (x *Execution) workspace(p *engine.Progress) (*workspace.Workspace, error) 
 }
 
 // acquire returns a free worktree, set up and at the tip of the plan's branch.
-func (x *Execution) acquire(ctx context.Context, phase string) (*workspace.Workspace, error) {
-	dir, tip, atTip := x.reserve()
+func (x *Execution) acquire(ctx context.Context, phase, tip string) (*workspace.Workspace, error) {
+	dir, atTip := x.reserve(tip)
 	fresh, err := x.addWorktree(ctx, dir, "", tip)
 	if err != nil {
 		return nil, err
@@ -107,13 +107,12 @@ func (x *Execution) acquire(ctx context.Context, phase string) (*workspace.Works
 }
 
 // reserve takes a free worktree, if possible one that is at the tip already.
-func (x *Execution) reserve() (dir, tip string, atTip bool) {
+func (x *Execution) reserve(tip string) (dir string, atTip bool) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	w := x.worktrees
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	tip = cmp.Or(x.starting, x.state.Tip)
 	for free, at := range w.clean {
 		if at == tip {
 			dir, atTip = free, true
@@ -124,7 +123,14 @@ func (x *Execution) reserve() (dir, tip string, atTip bool) {
 	}
 	w.taken[dir] = true
 	delete(w.clean, dir)
-	return dir, tip, atTip
+	return dir, atTip
+}
+
+// tip returns the commit that the plan's branch is at.
+func (x *Execution) tip() string {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return x.state.Tip
 }
 
 func (x *Execution) inUse(dir string) bool {
